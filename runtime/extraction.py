@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from mlmc.model.analysis import Analysis, Exchange, Failure
 from mlmc.model.findings import Finding, findings_of
 from mlmc.model.general_response import AnswerSource, Sourced, open_points, with_general_response
+from mlmc.model.sides import Sides
 from mlmc.readers.record import Record
 from mlmc.runtime.pipeline import Pipeline
 from mlmc.runtime.tally import Tally
@@ -27,8 +28,12 @@ class Extraction:
 
 def extract(pipeline: Pipeline, records: Sequence[Record]) -> list[Extraction]:
     """Search each rebuttal, and then the general response for the points that are still open."""
+    with_general = [record for record in records if record.general_response]
+    repeated = (text for each in with_general for text in (each.review, each.general_response))
+    sides = Sides(pipeline.host, repeated)
     direct = _analyse(
         pipeline,
+        sides,
         {
             place: Exchange(record.review, record.rebuttal)
             for place, record in enumerate(records)
@@ -37,8 +42,9 @@ def extract(pipeline: Pipeline, records: Sequence[Record]) -> list[Extraction]:
     )
     general = _analyse(
         pipeline,
+        sides,
         {
-            place: Exchange(result.review, text, points)
+            place: Exchange(records[place].review, text, points)
             for place, result in direct.items()
             if isinstance(result, Analysis)
             and (text := records[place].general_response)
@@ -55,8 +61,10 @@ def extract(pipeline: Pipeline, records: Sequence[Record]) -> list[Extraction]:
     ]
 
 
-def _analyse(pipeline: Pipeline, exchanges: dict[int, Exchange]) -> dict[int, Analysis | Failure]:
-    return dict(zip(exchanges, pipeline.analyse(list(exchanges.values())), strict=True))
+def _analyse(
+    pipeline: Pipeline, sides: Sides, exchanges: dict[int, Exchange]
+) -> dict[int, Analysis | Failure]:
+    return dict(zip(exchanges, pipeline.analyse(list(exchanges.values()), sides), strict=True))
 
 
 def _extraction(

@@ -12,7 +12,16 @@ from mlmc.model.analysis import Analysis, Exchange, Failure
 from mlmc.model.batching import sentence_batches, table_batches
 from mlmc.model.bundle import AXES, ENCODER, MEAN_VECTORS, TABLE
 from mlmc.model.decoding import decode
-from mlmc.model.inputs import Arrays, SentencePool, Tokenized, padded_sides, table_inputs
+from mlmc.model.inputs import (
+    Arrays,
+    Encoded,
+    SentencePool,
+    Side,
+    Tokenized,
+    padded_sides,
+    table_inputs,
+)
+from mlmc.model.sides import Sides
 from mlmc.runtime.backends.choice import OpenModel, open_model
 from mlmc.runtime.faults import row_fault
 from mlmc.runtime.options import RunOptions
@@ -51,13 +60,16 @@ class Pipeline:
     def counters(self) -> Counter[Tally]:
         return self.backend.counters
 
-    def analyse(self, exchanges: Sequence[Exchange]) -> list[Analysis | Failure]:
+    def analyse(
+        self, exchanges: Sequence[Exchange], sides: Sides | None = None
+    ) -> list[Analysis | Failure]:
         """One result for each exchange. A fault in one review costs no other."""
+        sides = sides or Sides(self.host)
         results: dict[int, Analysis | Failure] = {}
         group: dict[int, Tokenized] = {}
         cost = 0
         for index, exchange in enumerate(exchanges):
-            review = self._tokenize(exchange)
+            review = self._tokenize(exchange, sides)
             if isinstance(review, Failure):
                 results[index] = review
             else:
@@ -68,12 +80,11 @@ class Pipeline:
                 group, cost = {}, 0
         return [results[index] for index in range(len(exchanges))]
 
-    def _tokenize(self, exchange: Exchange) -> Tokenized | Failure:
-        restore = self.host.config.restores_layout
+    def _tokenize(self, exchange: Exchange, sides: Sides) -> Tokenized | Failure:
         try:
-            review = Passage.of(exchange.review, "review", restore)
-            rebuttal = Passage.of(exchange.rebuttal, "rebuttal", restore)
-            return Tokenized.of(review, rebuttal, self.host, exchange.points)
+            review = sides.of(exchange.review, "review")
+            rebuttal = sides.of(exchange.rebuttal, "rebuttal")
+            return Tokenized.of_sides(review, rebuttal, exchange.points)
         except Exception as error:
             return self._failure(error)
 
@@ -121,7 +132,16 @@ class Pipeline:
         return [results[index] for index in range(len(reviews))]
 
     def _encode(self, reviews: Sequence[Tokenized]) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        pool = SentencePool([review.tokens for review in reviews])
+        """The states and the mean vectors of each review's I + J sentences."""
+        sides = dict.fromkeys(side for review in reviews for side in review.sides)
+        if new := [side for side in sides if side.encoded is None]:
+            self._encode_sides(new)
+        pairs = [[side.encoded for side in review.sides if side.encoded] for review in reviews]
+        states = [np.concatenate([each.states for each in pair]) for pair in pairs]
+        return states, [np.concatenate([each.mean_vectors for each in pair]) for pair in pairs]
+
+    def _encode_sides(self, sides: Sequence[Side]) -> None:
+        pool = SentencePool([side.tokens for side in sides])
         batches = list(
             sentence_batches(pool.lengths, self.host.config.max_tokens, self.backend.budget)
         )
@@ -131,4 +151,6 @@ class Pipeline:
             pool.by_review(np.concatenate([output[name] for output in outputs])[order])
             for name in ("states", MEAN_VECTORS)
         )
-        return states, mean_vectors
+        for side, *arrays in zip(sides, states, mean_vectors, strict=True):
+            # A view would keep the vectors of the whole group for as long as its side is kept.
+            side.encoded = Encoded(*(array.copy() for array in arrays))

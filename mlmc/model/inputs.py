@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from mlmc.model.config import Config
 from mlmc.model.cues.combined import Cues, cues_of
-from mlmc.model.cues.layout import layout_of
+from mlmc.model.cues.layout import Layout, layout_of
 from mlmc.model.host import HostModel
 from mlmc.text.limits import MAX_CELLS, LimitError
 from mlmc.text.passage import Passage
@@ -16,43 +18,85 @@ from mlmc.text.tokens import Tokens
 
 Arrays = dict[str, np.ndarray]
 
+
 # The network needs a sentence on each side; a blank one stands for an empty passage.
 _BLANK = Passage("", [(0, 0)])
+
+
+class Encoded(NamedTuple):
+    """The encoder's outputs, with a row for each sentence."""
+
+    states: np.ndarray
+    mean_vectors: np.ndarray
+
+
+class Side:
+    """A review or a rebuttal, with all that follows from it alone."""
+
+    def __init__(self, passage: Passage, host: HostModel) -> None:
+        self.passage, self._host = passage, host
+        self.encoded: Encoded | None = None  # set by whoever runs the encoder
+
+    @property
+    def size(self) -> int:
+        """The sentences that the network sees."""
+        return len(self.passage or _BLANK)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return self._host.tokenizer((self.passage or _BLANK).sentences)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_of(self.passage or _BLANK)
 
 
 @dataclass(frozen=True, slots=True)
 class Tokenized:
     """A review and its rebuttal, with the tokens of their I + J sentences."""
 
-    review: Passage
-    rebuttal: Passage
+    sides: tuple[Side, Side]
     tokens: Tokens
     points: Sequence[Span] | None = None  # if they are known
 
     @classmethod
-    def of(
-        cls,
-        review: Passage,
-        rebuttal: Passage,
-        host: HostModel,
-        points: Sequence[Span] | None = None,
+    def of(cls, review: Passage, rebuttal: Passage, host: HostModel) -> "Tokenized":
+        return cls.of_sides(Side(review, host), Side(rebuttal, host))
+
+    @classmethod
+    def of_sides(
+        cls, review: Side, rebuttal: Side, points: Sequence[Span] | None = None
     ) -> "Tokenized":
-        if len(review) * len(rebuttal) > MAX_CELLS:
+        rows, columns = len(review.passage), len(rebuttal.passage)
+        if rows * columns > MAX_CELLS:
             raise LimitError(
-                f"The review's {len(review):,} sentences and the rebuttal's {len(rebuttal):,} make "
-                f"a table of {len(review) * len(rebuttal):,} cells; the limit is {MAX_CELLS:,}."
+                f"The review's {rows:,} sentences and the rebuttal's {columns:,} make "
+                f"a table of {rows * columns:,} cells; the limit is {MAX_CELLS:,}."
             )
-        sentences = [text for side in (review, rebuttal) for text in (side or _BLANK).sentences]
-        return cls(review, rebuttal, host.tokenizer(sentences), points)
+        first, second = review.tokens, rebuttal.tokens
+        tokens = Tokens(
+            np.concatenate([first.ids, second.ids]),
+            np.concatenate([first.lengths, second.lengths]),
+            first.truncated + second.truncated,
+        )
+        return cls((review, rebuttal), tokens, points)
+
+    @property
+    def review(self) -> Passage:
+        return self.sides[0].passage
+
+    @property
+    def rebuttal(self) -> Passage:
+        return self.sides[1].passage
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.review or _BLANK), len(self.rebuttal or _BLANK)
+        return self.sides[0].size, self.sides[1].size
 
     def cues(self, mean_vectors: np.ndarray, host: HostModel) -> Cues | None:
         if not host.config.uses_cues:
             return None
-        layouts = layout_of(self.review or _BLANK), layout_of(self.rebuttal or _BLANK)
+        layouts = self.sides[0].layout, self.sides[1].layout
         return cues_of(*layouts, self.tokens, mean_vectors, host.token_weights, host.config.cue_set)
 
 

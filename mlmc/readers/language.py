@@ -31,11 +31,17 @@ _FOREIGN = frozenset(
         hogy egy""",
     )
 )
+_FOREIGN_BYTES = frozenset(word.encode() for word in _FOREIGN)
+_ASCII = bytes(range(128))
+_ONLY_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
 
 
 def is_english(text: str) -> bool:
     """In doubt, as with a few words or a formula, it is."""
-    words = _WORD.findall(text[:_SAMPLE].lower())
+    sample = text[:_SAMPLE].lower()
+    if _has_no_foreign_sign(sample):
+        return True
+    words = _WORD.findall(sample)
     letters = "".join(words)
     if not letters.isascii():
         others = len(_LATIN_OR_MATHS.sub("", letters))
@@ -49,3 +55,11 @@ def is_english(text: str) -> bool:
     # Another language in Latin letters shows in its accents, and in the lack of English words.
     accented = sum(not word.isascii() and len(word) > 3 for word in words)
     return not (accented >= max(3, len(words) / 10) and english <= len(words) / 50)
+
+
+def _has_no_foreign_sign(sample: str) -> bool:
+    """A quick test that most reviews pass: no letter beyond ASCII, and at most one foreign word."""
+    data = sample.encode(errors="replace")
+    if _WORD.search(" ".join(data.translate(None, _ASCII).decode())):
+        return False
+    return len(_FOREIGN_BYTES.intersection(data.translate(_ONLY_LETTERS).split())) < 2

@@ -1,5 +1,6 @@
 """Counts each note, field and file that a reader leaves out, by reason."""
 
+import logging
 from collections import Counter
 from enum import StrEnum
 
@@ -41,7 +42,7 @@ class Omissions:
     def add(self, reason: Reason, name: str) -> None:
         """`name` says which note, field or file it was, and never quotes its text."""
         self.counts[reason] += 1
-        if self._named:
+        if self._named and log.isEnabledFor(logging.DEBUG):
             log.debug(f"Left out {name} ({reason}).")
 
     def lines(self) -> list[str]:

@@ -233,6 +233,8 @@ def _sentences(cells: Sequence[tuple[str, Any]]) -> Sequence[str]:
 
 def _discussion(cells: Row) -> dict[str, Any]:
     """A column of the user's own may have one of these names, and hold something else."""
+    if cells.keys().isdisjoint(_DISCUSSION):
+        return {}
     texts = {name: cell for name, cell in cells.items() if isinstance(cell, str) and cell.strip()}
     later = _later_notes(cells.get("later_notes"))
     if not later and "follow_up" in texts:

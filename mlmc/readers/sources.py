@@ -22,6 +22,7 @@ from mlmc.readers.openreview.kinds import Kind
 from mlmc.readers.openreview.note_source import NoteSource
 from mlmc.readers.openreview.papers import PaperSource, is_list_of_reviews, reviews_column
 from mlmc.readers.record import ReadOptions, Record, RecordShape
+from mlmc.readers.record_file import RecordFile
 from mlmc.readers.review_tables import ID_NAMES, REBUTTAL_NAMES, REVIEW_NAMES, ReviewSource
 from mlmc.readers.rr import is_rr, read_rr
 from mlmc.text.passage import Passage
@@ -92,6 +93,7 @@ def open_sources(
     notices: list[str] = []
     skipped: dict[Path, InputError] = {}
     place_of_notes, required = 0, set(named)
+    of_documents = RecordFile()
     for path in files:
         if _is_rr(path):
             if set(options.keep) - {"submission"}:
@@ -101,7 +103,7 @@ def open_sources(
             sources.append(RrSource(path, options))
             continue
         try:
-            if document := _as_document(path, is_known, options):
+            if document := _as_document(path, is_known, options, of_documents):
                 sources.append(document)
                 notices += document.notices
                 continue
@@ -149,13 +151,15 @@ def numbered_records(
         yield replace(record, row=row, kept=values)
 
 
-def _as_document(path: Path, is_known: IsKnown, options: ReadOptions) -> DocumentSource | None:
+def _as_document(
+    path: Path, is_known: IsKnown, options: ReadOptions, kept: RecordFile
+) -> DocumentSource | None:
     """None for a file of rows. Text that could be either is a table if it reads as one."""
     if is_document(path):
-        document = DocumentSource(path)
+        document = DocumentSource(path, kept)
     elif may_be_document(path) and not _is_table(path, is_known, options):
         try:
-            document = DocumentSource(path)
+            document = DocumentSource(path, kept)
         except InputError:
             return None  # the readers of rows say what is wrong with it
         if not document.holds_reviews and format_suffix(path) != ".md":

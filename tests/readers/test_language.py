@@ -12,6 +12,7 @@ from mlmc.readers.language import is_english
         "Der Beweis ist nicht vollständig, und es fehlt ein Vergleich.",
         "La preuve du lemme est incomplète et les données ne sont pas décrites.",
         "Los experimentos son pocos y no hay comparación con el método base.",
+        "Der Beweis ist zu kurz \u2013 warum?",
         "Deneyler yetersiz ve karşılaştırma çok zayıf görünüyor.",
     ],
 )

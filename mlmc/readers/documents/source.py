@@ -7,19 +7,22 @@ import pyarrow as pa
 
 from mlmc.errors import InputError
 from mlmc.readers.documents.files.opening import read_document
-from mlmc.readers.documents.headings import EDITOR
-from mlmc.readers.documents.letters import in_one_file
 from mlmc.readers.omissions import Omissions, Reason
 from mlmc.readers.record import ReadOptions, Record
+from mlmc.readers.record_file import RecordFile
 
 
 class DocumentSource:
-    """The file is read again for each pass, so that a folder of any size fits in memory."""
+    """Its records wait in `kept`, so that a folder of any size fits in memory."""
 
     threaded = True
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, kept: RecordFile) -> None:
+        # These compile many patterns, which would slow the start of every job on a table.
+        from mlmc.readers.documents.headings import EDITOR
+        from mlmc.readers.documents.letters import in_one_file
+
+        self._path, self._kept = path, kept
         document = read_document(path)
         found = in_one_file(document)
         self.notices = [each if str(path) in each else f"{path}: {each}" for each in found.problems]
@@ -28,6 +31,12 @@ class DocumentSource:
             thread.found or thread.review.key not in (None, EDITOR) or document.response is not None
             for thread in found.threads
         )
+        threads = found.threads if self.holds_reviews else ()
+        self._form_paragraphs = [thread.review.spans.count(None) for thread in threads]
+        self._start = kept.end
+        for thread in threads:
+            kept.add(thread.record)
+        self._end = kept.end
 
     def check_options(self, options: ReadOptions) -> None:
         if any(options.settings.values()):
@@ -40,8 +49,8 @@ class DocumentSource:
         return pa.string()
 
     def records(self, left_out: Omissions) -> Iterator[Record]:
-        for thread in in_one_file(read_document(self._path)).threads:
-            for span in thread.review.spans:
-                if span is None:
-                    left_out.add(Reason.FORM_FIELD, f"a paragraph of {thread.record.id}")
-            yield thread.record
+        records = self._kept.between(self._start, self._end)
+        for record, form_paragraphs in zip(records, self._form_paragraphs, strict=True):
+            for _ in range(form_paragraphs):
+                left_out.add(Reason.FORM_FIELD, f"a paragraph of {record.id}")
+            yield record

@@ -12,6 +12,7 @@ from mlmc.readers.formats.embedded import embedded_json
 
 PART_SEPARATOR = "\n\n"
 
+_MAY_BE_EMPTY = (str, bytes, list)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -33,8 +34,9 @@ def is_missing(cell: Any) -> bool:
 
 
 def is_filled(cell: Any) -> bool:
-    is_empty = isinstance(cell, str | bytes | list) and not cell
-    return not (is_missing(cell) or is_empty or cell is UNQUOTED_NA)
+    if isinstance(cell, _MAY_BE_EMPTY):
+        return bool(cell) and cell is not UNQUOTED_NA
+    return not is_missing(cell)
 
 
 def characters_in(value: Any) -> int:
@@ -47,6 +49,8 @@ def characters_in(value: Any) -> int:
 
 def as_label(cell: Any) -> str | None:
     """An id, a rating or the like, as a string."""
+    if type(cell) is str:  # by far the most common
+        return _storable(cell)
     if is_missing(cell):
         return None
     if isinstance(cell, bytes):
@@ -108,6 +112,8 @@ def _string(cell: Any, column: str) -> str | None:
 
 def _storable(text: str) -> str:
     """JSON can spell half a surrogate pair and Parquet cannot. One for one keeps the offsets."""
+    if text.isascii():
+        return text
     try:
         text.encode()
     except UnicodeEncodeError:

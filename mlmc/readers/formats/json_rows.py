@@ -178,8 +178,11 @@ class _Spellings:
     def __init__(self) -> None:
         self._first: dict[str, str] = {}
         self._names: dict[str, str] = {}
+        self._unchanged: set[str] = set()  # keys that are known to keep their spelling
 
     def unified(self, row: Row) -> Row:
+        if row.keys() <= self._unchanged:
+            return row
         unified = {}
         for key, cell in row.items():
             if key not in self._names:
@@ -187,6 +190,8 @@ class _Spellings:
             if self._names[key] in row or self._names[key] in unified:
                 self._names[key] = key
             unified[self._names[key]] = cell
+            if self._names[key] == key:
+                self._unchanged.add(key)
         return unified
 
 

@@ -5,7 +5,7 @@ So a note must both sound like a courtesy and have next to no word that an answe
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from mlmc.readers.openreview.notes import Note
@@ -46,6 +46,7 @@ _ABOUT_THE_DISCUSSION = re.compile(
     r"\b(?:you(?:r| may| could)|concerns|discussion|feedback|our (?:respons|rebuttal))",
     re.IGNORECASE,
 )
+_WORD = re.compile(r"[^\W\d_]+")
 _GREETED = re.compile(r"reviewer[ _#*]{0,3}\w{1,4}\b")
 # The first five letters of the words that thanks and reminders are made of.
 _STEMS = frozenset(
@@ -101,14 +102,22 @@ def polite_opening(notes: Sequence[Note]) -> int:
 
 def _is_courtesy(note: Note, is_late: bool) -> bool:
     """A first answer may be one polite line, so it takes more to drop that than a late note."""
-    if not _sounds_polite(note, is_late) or _EVIDENCE.search(note.text):
-        return False
+    return (
+        len(note.text) <= _LONGEST_COURTESY
+        and _has_only_polite_words(note, is_late)
+        and _sounds_polite(note, is_late)
+        and not _EVIDENCE.search(note.text)
+    )
+
+
+def _has_only_polite_words(note: Note, is_late: bool) -> bool:
     if not is_late:
-        return not _own_words(note.text)
+        return not any(_own_words(note.text))
     allowed = 2 if _TITLED_REMINDER.search(note.title) else 1
+    counts = ((clause, sum(_own_words(clause))) for clause in _CLAUSE.findall(note.text))
     return all(
-        _own_words(clause) <= (4 if _ABOUT_THE_DISCUSSION.search(clause) else allowed)
-        for clause in _CLAUSE.findall(note.text)
+        count <= allowed or (count <= 4 and _ABOUT_THE_DISCUSSION.search(clause))
+        for clause, count in counts
     )
 
 
@@ -121,11 +130,18 @@ def _sounds_polite(note: Note, is_late: bool) -> bool:
     if _ANSWER_LAYOUT.search(text) or (not is_late and _SUBSTANCE.search(text)):
         return False
     sentences = [sentence for sentence in _SENTENCE.findall(text) if sentence.strip()]
-    polite = sum(len(s) for s in sentences if len(s) < 250 and _COURTESY.search(s))
-    return polite >= (0.6 if is_late else 1) * sum(map(len, sentences))
+    polite = sum(map(len, sentences))
+    needed = (0.6 if is_late else 1) * polite
+    # The search is slow, and the longest sentences settle the matter soonest.
+    for sentence in sorted(sentences, key=len, reverse=True):
+        if len(sentence) >= 250 or not _COURTESY.search(sentence):
+            polite -= len(sentence)
+            if polite < needed:
+                return False
+    return True
 
 
-def _own_words(text: str) -> int:
-    """How many of its words no thank-you or reminder would need."""
-    words = re.findall(r"[^\W\d_]+", _GREETED.sub("", text.lower()))
-    return sum(word[:5] not in _STEMS and word.removesuffix("s") not in _STEMS for word in words)
+def _own_words(text: str) -> Iterator[bool]:
+    """For each word, whether no thank-you or reminder would need it."""
+    words = (match[0] for match in _WORD.finditer(_GREETED.sub("", text.lower())))
+    return (word[:5] not in _STEMS and word.removesuffix("s") not in _STEMS for word in words)

@@ -1,6 +1,6 @@
 """Finds the notes in a row of a dump, however deep a crawler has wrapped them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from mlmc.readers.formats.cells import as_label
@@ -22,6 +22,7 @@ _ENVELOPE = {
     *("id", "forum", "replyto", "invitations", "signatures", "cdate", "tcdate", "mdate", "tmdate"),
     *("ddate", "tddate", "odate", "pdate", "readers", "writers", "nonreaders"),
 }
+_NO_NESTS = {*_ENVELOPE, "content"}
 _NESTS = ("details", "replies", "direct_replies", "notes", "reviews", "children")
 _OF_A_SUBMISSION = ("title", "authors", "authorids", "author_emails")
 
@@ -50,7 +51,7 @@ def _notes_in_object(row: Mapping[str, Any], forum: str | None, depth: int) -> I
     forum = as_label(fields.get("forum")) or forum
     if id and _is_note(fields):
         note = _note(id, forum, fields, Origin.NOTE)
-        nests = _nested(fields.items(), (*_ENVELOPE, "content"), note.forum, depth)
+        nests = _nested(fields.items(), _NO_NESTS, note.forum, depth)
         if nests:
             note = _note(id, forum, _without(fields, nests), Origin.NOTE)
         if note.forum or note.replyto != id:
@@ -80,7 +81,7 @@ def _with_privacy_of_edit(row: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _nested(
-    cells: Iterable[tuple[str, Any]], skipped: tuple[str, ...], forum: str | None, depth: int
+    cells: Iterable[tuple[str, Any]], skipped: Container[str], forum: str | None, depth: int
 ) -> dict[str, list[Note]]:
     found = (
         (name, list(notes_in(cell, forum, depth + 1)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from mlmc.readers.formats.cells import as_label, as_text
@@ -100,7 +101,7 @@ def comment_fields(form: Mapping[str, Any]) -> list[str]:
     """The names of the fields that hold what a comment says."""
     texts = {name: cell for name, cell in form.items() if isinstance(cell, str) and cell.strip()}
     others = sorted(name for name in texts if not name.endswith(("id", "title", "pdf", "date")))
-    more = [name for name in others if _MORE_OF_AN_ANSWER.search(name) and " " in texts[name]]
+    more = [name for name in others if _is_named(_MORE_OF_AN_ANSWER, name) and " " in texts[name]]
     if usual := [name for name in _COMMENT_FIELDS if name in texts]:
         return usual + more
     return [
@@ -134,6 +135,7 @@ def rating_of(form: Mapping[str, Any]) -> str | None:
     return as_label(form[name]) if name else None
 
 
+@lru_cache(maxsize=4096)
 def asks_for_points(name: str) -> bool:
     """Whether a field's name asks for questions or weaknesses."""
     return _ASKS_FOR_POINTS.search(name) is not None
@@ -156,27 +158,32 @@ def _is_tick(name: str, value: Any) -> bool:
 
 def _is_prose(name: str, value: Any) -> bool:
     """Whether a field that no known form has is part of the review. In doubt, it is."""
-    if is_private_name(name) or _NEVER_PROSE.search(name):
+    if is_private_name(name) or _is_named(_NEVER_PROSE, name):
         return False
     if asks_for_points(name):
         return _is_text(value) and not _YES_OR_NO.fullmatch(as_text(value, name) or "")
     if not isinstance(value, str):
         # Under any other name, a list holds the boxes that were ticked.
-        is_asked_for = _ASKS_FOR_PROSE.search(name) and not _NOT_PROSE.search(name)
-        return bool(is_asked_for) and _is_text(value)
+        is_asked_for = _is_named(_ASKS_FOR_PROSE, name) and not _is_named(_NOT_PROSE, name)
+        return is_asked_for and _is_text(value)
     text = value.strip()
     if _QUESTION.search(text):
         return True
-    if _NOT_PROSE.search(name) or (_CHOICE.match(text) and "\n" not in text):
+    if _is_named(_NOT_PROSE, name) or (_CHOICE.match(text) and "\n" not in text):
         return False
     if len(value) >= _SHORTEST_PROSE or "\n" in text:
         return True
-    if _FORM_QUESTION.search(name) and not _ASKS_FOR_PROSE.search(name):
+    if _is_named(_FORM_QUESTION, name) and not _is_named(_ASKS_FOR_PROSE, name):
         return False
-    if _ASKS_FOR_PROSE.search(name):
+    if _is_named(_ASKS_FOR_PROSE, name):
         return not _YES_OR_NO.fullmatch(text)
     is_sentence = len(text.split()) >= (3 if text.endswith((".", "!")) else 6)
     return is_sentence and not _OPENS_WITH_YES_OR_NO.match(text)
+
+
+@lru_cache(maxsize=4096)  # every note of a venue has the same few fields
+def _is_named(pattern: re.Pattern[str], name: str) -> bool:
+    return pattern.search(name) is not None
 
 
 def _heading(name: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from enum import Enum
+from functools import lru_cache
 from typing import Any
 
 from mlmc.readers.formats.columns import plain_name
@@ -32,8 +33,12 @@ class Kind(Enum):
 
 def endings_of(invitations: Sequence[str]) -> tuple[str, ...]:
     """Venues and years name their invitations differently, but end them alike."""
-    endings = (_CHAIRS_PART.sub("/meta_", name).rpartition("/")[2] for name in invitations)
-    return tuple(ending for ending in map(plain_name, endings) if ending != "edit")
+    return tuple(ending for ending in map(_ending, invitations) if ending != "edit")
+
+
+@lru_cache(maxsize=4096)
+def _ending(invitation: str) -> str:
+    return plain_name(_CHAIRS_PART.sub("/meta_", invitation).rpartition("/")[2])
 
 
 def reply_kind(signature: str, endings: Sequence[str], content: Mapping[str, Any]) -> Kind:
@@ -56,6 +61,7 @@ def reply_kind(signature: str, endings: Sequence[str], content: Mapping[str, Any
     return Kind.DECISION if is_decision and not is_confidential(endings) else Kind.COMMENT
 
 
+@lru_cache(maxsize=4096)
 def _is_review(ending: str) -> bool:
     is_named_so = _REVIEW.fullmatch(ending) and not _NOT_REVIEW.search(ending)
     return bool(is_named_so) and not is_confidential([ending])

@@ -46,16 +46,13 @@ def fields_of(row: Mapping[str, Any]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     content: dict[str, Any] = {}
     for column, given in _with_lists(row).items():
-        name, cell = plain_name(column), given if is_filled(given) else None
+        (name, short), cell = _names(column), given if is_filled(given) else None
         if name.startswith("content_"):
             _fold(content, name.removeprefix("content_"), cell)
         elif name == "note_text":
             content |= _parse_text(as_label(cell) or "")
-        else:
-            short = name.removeprefix("note_").removeprefix("details_")
-            short = _ALIASES.get(short, short)
-            if fields.get(short) is None or (name.startswith("note_") and cell is not None):
-                fields[short] = cell
+        elif fields.get(short) is None or (name.startswith("note_") and cell is not None):
+            fields[short] = cell
     whole = embedded_json(fields.get("content"))
     if isinstance(whole, str) and not whole.lstrip().startswith(('{"', "{'")):
         whole = _parse_text(whole)
@@ -103,6 +100,8 @@ def seconds(cell: Any) -> float:
     """From seconds or finer since 1970, a time, or either as a string."""
     if isinstance(cell, datetime):
         return cell.replace(tzinfo=cell.tzinfo or UTC).timestamp()
+    if cell is None:
+        return 0
     text = as_label(cell) or "0"
     try:
         number = float(text)
@@ -111,14 +110,25 @@ def seconds(cell: Any) -> float:
             return seconds(datetime.fromisoformat(text))
         except ValueError:
             return 0
-    return next((number / unit for unit in (1, 1e3, 1e6, 1e9) if 0 < number / unit < 1e11), 0)
+    for unit in (1, 1e3, 1e6, 1e9):
+        if 0 < number / unit < 1e11:
+            return number / unit
+    return 0
+
+
+@lru_cache(maxsize=4096)
+def _names(column: str) -> tuple[str, str]:
+    """A column's plain name, and what the API calls it."""
+    name = plain_name(column)
+    short = name.removeprefix("note_").removeprefix("details_")
+    return name, _ALIASES.get(short, short)
 
 
 def _with_lists(row: Mapping[str, Any]) -> Mapping[str, Any]:
     """With the columns that hold one item each put together again."""
-    items = {column: name for column in row if (name := _list_of(column))}
-    if not items:
+    if not any(map(_list_of, row)):
         return row
+    items = {column: name for column in row if (name := _list_of(column))}
     lists: dict[str, list[Any]] = {}
     for column, name in items.items():
         if is_filled(row[column]):

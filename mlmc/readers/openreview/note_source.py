@@ -11,6 +11,7 @@ from mlmc.readers.openreview.note_store import NoteStore
 from mlmc.readers.openreview.notes import Note
 from mlmc.readers.openreview.threads import Forum
 from mlmc.readers.record import ReadOptions, Record
+from mlmc.readers.record_file import RecordFile
 
 
 class NoteSource:
@@ -25,19 +26,25 @@ class NoteSource:
         self.orphans = 0
         self.has_named_strangers = False
         notes = (note for table in tables for note in self._notes(table, left_out))
-        self._store = NoteStore(notes, left_out)
+        self._store: NoteStore | RecordFile = NoteStore(notes, left_out)
 
     def kept_type(self, name: str) -> pa.DataType:
         return pa.string()
 
     def records(self, left_out: Omissions) -> Iterator[Record]:
-        orphans = 0
+        """Only the first whole reading assembles the threads, and counts what they leave out."""
+        if isinstance(self._store, RecordFile):
+            yield from self._store.between(0, self._store.end)
+            return
+        orphans, assembled = 0, RecordFile()
         for id, notes in self._store.forums():
             forum = Forum(id, notes)
             orphans += forum.orphans()
             self.has_named_strangers |= forum.has_named_strangers()
-            yield from forum.records(self._options, left_out)
-        self.orphans = orphans
+            for record in forum.records(self._options, left_out):
+                assembled.add(record)
+                yield record
+        self.orphans, self._store = orphans, assembled
 
     def why_unanswered(self, left_out: Omissions) -> str:
         """The likeliest cause, when no review has a rebuttal or a general response."""

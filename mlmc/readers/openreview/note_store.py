@@ -5,14 +5,22 @@ import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from itertools import groupby
+from operator import attrgetter
 
-from mlmc.errors import MlmcError
 from mlmc.readers.omissions import Omissions, Reason
+from mlmc.readers.openreview.kinds import Kind
 from mlmc.readers.openreview.notes import Note, Origin
+from mlmc.readers.openreview.privacy import Audience
+from mlmc.readers.record_file import no_room
 
+_PLAIN_FIELDS = [f.name for f in fields(Note) if f.name not in ("kind", "origin", "audience")]
+_values = attrgetter(*_PLAIN_FIELDS)
+
+_INSERT_NEW = "INSERT OR IGNORE INTO notes VALUES (?, ?, ?, ?, ?, ?)"
 # Of two copies of a note, one that is no revision wins, then the later edit, then the fuller copy.
-_INSERT = """
+_INSERT_COPY = """
     INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
     SET (forum, replyto, origin, modified, note)
         = (excluded.forum, excluded.replyto, excluded.origin, excluded.modified, excluded.note)
@@ -41,6 +49,7 @@ class NoteStore:
         weakref.finalize(self, database.close)
         with _explained():
             database.executescript("""
+                PRAGMA page_size = 16384;
                 PRAGMA journal_mode = OFF;
                 CREATE TABLE notes (
                     id TEXT PRIMARY KEY, forum TEXT, replyto TEXT, origin, modified, note
@@ -48,10 +57,13 @@ class NoteStore:
                 CREATE INDEX by_forum ON notes (forum);
             """)
             for note in notes:
+                place = note.id, note.forum, note.replyto
+                row = *place, int(note.origin), note.modified, _packed(note)
+                if database.execute(_INSERT_NEW, row).rowcount:
+                    continue
                 if left_out and note.origin is not Origin.WRAPPING and self._has(note.id):
                     left_out.add(Reason.COPY, f"a copy of note {note.id}")
-                place = note.id, note.forum, note.replyto
-                database.execute(_INSERT, (*place, note.origin, note.modified, pickle.dumps(note)))
+                database.execute(_INSERT_COPY, row)
             if database.execute("SELECT 1 FROM notes WHERE forum IS NULL").fetchone():
                 database.executescript(_INHERIT_FORUMS)
 
@@ -60,11 +72,22 @@ class NoteStore:
         with _explained():
             rows = self._database.execute("SELECT forum, note FROM notes ORDER BY forum")
             for forum, group in groupby(rows, key=lambda row: row[0]):
-                yield forum, [pickle.loads(note) for _, note in group]
+                yield forum, [_unpacked(note) for _, note in group]
 
     def _has(self, id: str) -> bool:
         query = "SELECT 1 FROM notes WHERE id = ? AND origin > ?"
         return self._database.execute(query, (id, Origin.WRAPPING)).fetchone() is not None
+
+
+def _packed(note: Note) -> bytes:
+    """As plain values, which pickle handles three times as fast as instances of classes."""
+    return pickle.dumps((_values(note), note.kind.value, int(note.origin), tuple(note.audience)))
+
+
+def _unpacked(data: bytes) -> Note:
+    values, kind, origin, audience = pickle.loads(data)
+    plain = dict(zip(_PLAIN_FIELDS, values, strict=True))
+    return Note(kind=Kind(kind), origin=Origin(origin), audience=Audience(*audience), **plain)
 
 
 @contextmanager
@@ -72,7 +95,4 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        raise MlmcError(
-            f"Cannot sort the notes in a temporary file ({error}). "
-            "Free some space, or set TMPDIR to a folder that has room for the unpacked notes."
-        ) from error
+        raise no_room("sort the notes", error, "the unpacked notes") from error

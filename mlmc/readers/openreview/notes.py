@@ -49,6 +49,8 @@ class Note:
         return "\n\n".join(as_label(self.content[name]) or "" for name in names)
 
     def private_fields(self, reader: Includes) -> list[str]:
+        if not self.field_audiences:
+            return list(filter(is_private_name, self.content))
         return [
             name
             for name in self.content

@@ -35,11 +35,11 @@ class Audience(NamedTuple):
     nonreaders: Sequence[str] = ()
 
     def admits(self, includes: Includes) -> bool:
-        if any(map(includes, self.nonreaders)):
+        if self.nonreaders and any(map(includes, self.nonreaders)):
             return False
-        return not self.readers or any(
-            name.lower() in _EVERYONE or includes(name) for name in self.readers
-        )
+        if not self.readers or "everyone" in self.readers:
+            return True
+        return any(name.lower() in _EVERYONE or includes(name) for name in self.readers)
 
 
 class Authors:
@@ -66,6 +66,7 @@ def is_anonymous(name: str) -> bool:
     return _ANONYMOUS.search(_letters(name)) is not None
 
 
+@lru_cache(maxsize=4096)
 def is_authors_group(name: str) -> bool:
     return _AUTHORS.search(name) is not None
 
@@ -89,9 +90,15 @@ def is_private_name(name: str) -> bool:
 
 def is_confidential(invitations: Collection[str]) -> bool:
     """From the plain endings of a comment's invitations."""
-    return any(is_private_name(name) or _REPORT.search(name) for name in invitations)
+    return any(map(_is_confidential, invitations))
 
 
+@lru_cache(maxsize=4096)
+def _is_confidential(invitation: str) -> bool:
+    return is_private_name(invitation) or _REPORT.search(invitation) is not None
+
+
+@lru_cache(maxsize=4096)
 def _letters(name: str) -> str:
     """The same for "Ada Byron" and "~Ada_Byron1"."""
     return "".join(filter(str.isalpha, name.casefold()))

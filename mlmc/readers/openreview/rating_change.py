@@ -69,6 +69,9 @@ _SPEAKER = re.compile(r"\b(?:my|i|me|the reviewer)\b")
 _QUOTED_LINE = re.compile(r"^[ \t]*>.*$", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _MENTION = re.compile(r"scor|rating|grade|recommendation|\bmy ")
+_ANY_RATING = re.compile(rf"\b{_RATING}\b")
+# Every mention holds one of these, and they are far quicker to look for.
+_HINTS = ("scor", "rating", "grade", "recommendation", "my")
 _LONGEST_SENTENCE = 600
 
 
@@ -80,15 +83,19 @@ def rating_change(follow_ups: Iterable[str]) -> RatingChange | None:
     result = None
     for note in follow_ups:
         text = _QUOTED_LINE.sub("", note).lower().replace("’", "'").replace("*", "")
-        for sentence in _SENTENCE_END.split(text):
+        for sentence in filter(_has_hint, _SENTENCE_END.split(text) if _has_hint(text) else ()):
             said = _said_in(" ".join(sentence[-_LONGEST_SENTENCE:].split()))
             if said and (said is not RatingChange.KEPT or result is None):
                 result = said
     return result
 
 
+def _has_hint(text: str) -> bool:
+    return any(map(text.__contains__, _HINTS))
+
+
 def _said_in(sentence: str) -> RatingChange | None:
-    if sentence.endswith("?") or not _MENTION.search(sentence):
+    if sentence.endswith("?") or not (_MENTION.search(sentence) and _ANY_RATING.search(sentence)):
         return None
     said = {
         _meaning(match, change)

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from operator import attrgetter
 from urllib.parse import urlencode
 
 from mlmc.readers.formats.cells import CellError, as_label
@@ -26,6 +28,7 @@ from mlmc.readers.openreview.rounds import first_round, in_reading_order, lacks_
 from mlmc.readers.record import LaterNote, ReadOptions, Record, join_sections
 
 _REPLIES = (Kind.COMMENT, Kind.AUTHOR_COMMENT, Kind.DECISION)
+_ID, _CREATED = attrgetter("id"), attrgetter("created")
 
 
 def permalink(forum: str, note: str) -> str:
@@ -89,14 +92,12 @@ class Forum:
                 continue
             general = in_reading_order(self._answers(posted or to_everyone, review))
             self._used.update(note.id for note in general)
-            text, sections = join_sections((note.id, note.text) for note in general)
-            record = self._record(review, options, left_out)
-            yield replace(record, general_response=text, general_response_notes=sections)
+            yield self._record(review, general, options, left_out)
         self._count_comments(left_out)
 
     def orphans(self) -> int:
         """Comments that lead back to neither a review nor the forum. A cycle never does."""
-        return len(self._comments) - len(self._connected())
+        return len(self._comments) - len(self._connected)
 
     def has_named_strangers(self) -> bool:
         """Whether someone who may be an author replies to a review, and no list of authors says."""
@@ -105,7 +106,9 @@ class Forum:
             note.kind is Kind.COMMENT and "/" not in note.signature for note in replies
         )
 
-    def _record(self, whole: Note, options: ReadOptions, left_out: Omissions) -> Record:
+    def _record(
+        self, whole: Note, general: Sequence[Note], options: ReadOptions, left_out: Omissions
+    ) -> Record:
         review = whole.as_read_by(self._authors.include)
         for name in whole.private_fields(self._authors.include):
             left_out.add(Reason.PRIVATE_FIELD, f"field {name} of note {review.id}")
@@ -118,6 +121,7 @@ class Forum:
         answers = self._rebuttal(review)
         self._used.update(note.id for note in answers)
         rebuttal, notes = join_sections((note.id, note.text) for note in answers)
+        general_response, general_notes = join_sections((note.id, note.text) for note in general)
         paper = self._submission
         title = (paper.title if paper else None) or review.columns.get("forum_title")
         values = {**review.columns, **review.content, "title": title, "forum": self._id}
@@ -128,6 +132,7 @@ class Forum:
             id=review.id,
             review=text,
             rebuttal=rebuttal,
+            general_response=general_response,
             forum=self._id,
             title=title,
             rating=rating_of(review.content),
@@ -139,6 +144,7 @@ class Forum:
             later_notes=tuple(LaterNote(n.id, _by_authors(n), n.text or n.title) for n in later),
             review_fields=fields,
             rebuttal_notes=notes,
+            general_response_notes=general_notes,
             kept={name: as_label(values.get(plain_name(name))) for name in options.keep},
             withheld=frozenset(withheld),
             error=error,
@@ -234,7 +240,7 @@ class Forum:
         return None
 
     def _count_comments(self, left_out: Omissions) -> None:
-        connected, signatures = self._connected(), {review.signature for review in self._reviews}
+        connected, signatures = self._connected, {review.signature for review in self._reviews}
         for note in self._comments:
             if note.id in self._used:
                 for name in note.content.keys() - {"title", *comment_fields(note.content)}:
@@ -261,6 +267,7 @@ class Forum:
             return Reason.COPY
         return self._passed_over.get(note.id, Reason.LATER_ROUND) if note.text else Reason.EMPTY
 
+    @cached_property
     def _connected(self) -> set[str]:
         roots = [self._id, *(review.id for review in self._reviews)]
         return {note.id for root in roots for note in self._below(root, lambda _: True)}
@@ -272,11 +279,10 @@ class Forum:
         """
         found: list[Note] = []
         parents = [root] if root else []
-        while parents:
-            level = [n for parent in parents for n in self._replies.get(parent, ()) if admits(n)]
-            found += sorted(level, key=lambda note: note.id)
+        while level := [n for each in parents for n in self._replies.get(each, ()) if admits(n)]:
+            found += sorted(level, key=_ID)
             parents = [note.id for note in level if note.id != root]
-        return sorted(found, key=lambda note: note.created)
+        return sorted(found, key=_CREATED)
 
     def _attributed(self, note: Note) -> Note:
         """Where submissions were not anonymous, authors sign with their names or profiles.

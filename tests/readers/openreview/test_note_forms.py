@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from mlmc.errors import InputError
+from mlmc.errors import InputError, MlmcError
 from mlmc.readers.archive import ArchiveCounts, open_archive
 from mlmc.readers.converted import write_converted
 from mlmc.readers.record import ReadOptions
@@ -205,3 +205,18 @@ def test_real_samples(data_folder, name, reviews, answered, first_rebuttal):
     archive = open_archive([data_folder / "openreview" / name])
     assert (len(archive), archive.counts.answered) == (reviews, answered)
     assert [note.name for note in next(iter(archive)).rebuttal_notes] == first_rebuttal
+
+
+def test_threads_are_assembled_once_and_can_be_read_side_by_side(tmp_path, monkeypatch):
+    monkeypatch.setattr("mlmc.readers.record_file._BYTES_IN_MEMORY", 1)
+    archive = open_archive([write_jsonl(tmp_path / "notes.jsonl", V2)])
+    monkeypatch.delattr("mlmc.readers.openreview.note_source.Forum")
+    pairs = list(zip(archive, archive, strict=True))
+    assert [(a.id, a == b) for a, b in pairs] == [("Review0001", True), ("Review0002", True)]
+
+
+def test_a_temporary_folder_that_cannot_be_written_is_explained(tmp_path, monkeypatch):
+    monkeypatch.setattr("mlmc.readers.record_file._BYTES_IN_MEMORY", 1)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    with pytest.raises(MlmcError, match="set TMPDIR"):
+        open_archive([write_jsonl(tmp_path / "notes.jsonl", V2)])

@@ -6,7 +6,6 @@ from pathlib import Path
 from mlmc.errors import InputError, require_extra
 from mlmc.files import format_suffix
 from mlmc.readers.documents.blocks import Document
-from mlmc.readers.documents.files.plain import read_plain
 from mlmc.readers.formats.text_file import NotTextError, TextFile
 
 MAX_TEXT_CHARACTERS = 2_000_000
@@ -45,6 +44,8 @@ def read_document(path: Path) -> Document:
 
 
 def _read(path: Path) -> Document:
+    from mlmc.readers.documents.files.plain import read_plain
+
     start, suffix = _start(path), format_suffix(path)
     if not may_be_document(path):
         raise InputError(f"{path} is a table, not a letter. Give it to `mlmc batch`.")

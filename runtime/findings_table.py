@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Any
 
 import pyarrow as pa
 
 from mlmc.model.findings import Finding
-from mlmc.model.general_response import AnswerSource
+from mlmc.model.general_response import AnswerSource, Sourced
+from mlmc.outputs.arrays import arrow_array
 from mlmc.readers.converted import DISCUSSION_COLUMNS, kept_columns, names_beside
 from mlmc.readers.record import Record, RecordShape, Section
 from mlmc.runtime.extraction import Extraction
@@ -39,7 +41,7 @@ _ADDED_COLUMNS = {
     "answer_action": pa.string(),
     "open_score": pa.float64(),
 }
-_FINDING_FIELDS = [field.name for field in fields(Finding)]
+_FINDING_FIELDS = {field.name for field in fields(Finding)}
 
 
 def findings_schema(threaded: bool) -> pa.Schema:
@@ -73,29 +75,43 @@ class FindingColumns:
         return pa.schema([*own, *self.kept.values()])
 
     def table(self, extractions: Sequence[Extraction]) -> pa.Table:
-        rows = [(each.record, *sourced) for each in extractions for sourced in each.sourced]
-        table = pa.Table.from_pylist([_cells(*row) for row in rows], self.own)
+        """Built a column at a time, which is far quicker than by rows."""
+        records = [each.record for each in extractions for _ in each.sourced]
+        sourced = [found for each in extractions for found in each.sourced]
+        findings = [finding for finding, _ in sourced]
+
+        def cells(name: str) -> list[Any]:
+            if name in _LOCATING:
+                return list(map(_LOCATING[name], records, sourced))
+            return list(map(attrgetter(name), findings if name in _FINDING_FIELDS else records))
+
+        arrays = [arrow_array(cells(field.name), field.type) for field in self.own]
         for name, field in self.kept.items():
-            cells = [record.kept[name] for record, _, _ in rows]
-            table = table.append_column(field, pa.array(cells, field.type))
-        return table.rename_columns(self.schema.names)
+            arrays.append(arrow_array([record.kept[name] for record in records], field.type))
+        return pa.Table.from_arrays(arrays, schema=self.schema)
 
 
-def _cells(record: Record, finding: Finding, source: AnswerSource) -> dict[str, Any]:
-    in_general = source is AnswerSource.GENERAL_RESPONSE
+def _review_field(record: Record, found: Sourced) -> str | None:
+    return _section(record.review_fields, found.finding.review_start, found.finding.review_end)
+
+
+def _rebuttal_source(record: Record, found: Sourced) -> str | None:
+    has_answer = found.finding.rebuttal_end is not None or found.finding.candidate_end is not None
+    return found.source.value if has_answer else None
+
+
+def _rebuttal_note_id(record: Record, found: Sourced) -> str | None:
+    in_general = found.source is AnswerSource.GENERAL_RESPONSE
     notes = record.general_response_notes if in_general else record.rebuttal_notes
-    has_answer = finding.rebuttal_end is not None or finding.candidate_end is not None
-    return {name: getattr(finding, name) for name in _FINDING_FIELDS} | {
-        "row": record.row,
-        "id": record.id,
-        "forum": record.forum,
-        "rating": record.rating,
-        "permalink": record.permalink,
-        **{name: getattr(record, name) for name in DISCUSSION_COLUMNS},
-        "review_field": _section(record.review_fields, finding.review_start, finding.review_end),
-        "rebuttal_source": source.value if has_answer else None,
-        "rebuttal_note_id": _section(notes, finding.rebuttal_start, finding.rebuttal_end),
-    }
+    return _section(notes, found.finding.rebuttal_start, found.finding.rebuttal_end)
+
+
+# Every other column is the field of that name, of the finding or else of its record.
+_LOCATING = {
+    "review_field": _review_field,
+    "rebuttal_source": _rebuttal_source,
+    "rebuttal_note_id": _rebuttal_note_id,
+}
 
 
 def _section(sections: Sequence[Section], start: int | None, end: int | None) -> str | None:

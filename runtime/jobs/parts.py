@@ -70,8 +70,15 @@ class Parts:
         with pa.ipc.new_file(sink, schema, options=options) as writer:
             writer.write_table(result.table)
         data = sink.getvalue().to_pybytes()
-        with atomic_file(self._path(result.rows)) as draft:
+        # There is no wait for the disk: the checksum shows a part that a power cut has damaged.
+        path = self._path(result.rows)
+        draft = path.with_suffix(".tmp")
+        try:
+            self.folder.mkdir(exist_ok=True)
             draft.write_bytes(data + _checksum(result.rows, data))
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def load(self, rows: range) -> Result | None:
         """A part that is missing or damaged is simply done again."""

@@ -72,7 +72,7 @@ def batch(
         if archive.shape.threaded:
             log.info(str(archive.counts))
         running = RunOptions(model, backend.value, device, threshold=threshold)
-        # A cluster's GPUs are not this machine's.
+        # A cluster's GPUs are not this machine's, so there each actor prepares its own.
         if ray in (None, "local"):
             prepare_backend(running)
         job = JobOptions(
@@ -83,6 +83,7 @@ def batch(
             ray=ray,
             forums=forums or (),
             ids=ids or (),
+            prepare=prepare_backend,
         )
         outcome = run_batch(archive, running, job)
     found = summary(outcome, path, time.monotonic() - started, "review", STATUSES)

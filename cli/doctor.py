@@ -4,7 +4,7 @@ import typer
 
 from mlmc.cli.options import DeviceOption, ModelOption
 from mlmc.errors import InputError
-from mlmc.runtime.options import GPU_BACKENDS, BackendName
+from mlmc.runtime.options import BackendName
 
 
 def doctor(model: ModelOption = None, device: DeviceOption = None) -> None:
@@ -26,8 +26,7 @@ def doctor(model: ModelOption = None, device: DeviceOption = None) -> None:
         print(f"  {name:<10}{f'not ready. {fault}' if fault else 'ready'}", flush=True)
         if not fault:
             ready.add(name)
-    automatic = (*GPU_BACKENDS, BackendName.cpu)
-    if chosen := next((name for name in automatic if name in ready), None):
-        print(f"  {BackendName.auto:<10}uses {chosen}")
+    if BackendName.cpu in ready:
+        print(f"  {BackendName.auto:<10}{diagnosis.auto_choice(model, device, ready)}")
     if not ready:
         raise typer.Exit(1)

@@ -12,8 +12,8 @@ from filelock import FileLock
 from onnx import numpy_helper
 
 from mlmc.files import atomic_file, cache_folder
-from mlmc.runtime.backends.nvidia import GpuError
-from mlmc.runtime.backends.trt.device import Gpu, make_current
+from mlmc.runtime.backends.nvidia import Gpu, GpuError
+from mlmc.runtime.backends.trt.device import make_current
 from mlmc.runtime.backends.trt.library import Library
 from mlmc.runtime.backends.trt.profiles import Profile, as_text, tuned_for
 

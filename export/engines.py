@@ -13,8 +13,7 @@ from mlmc.files import atomic_file, file_hash
 from mlmc.model.bundle import ENGINE_LOCK, ENGINES, GRAPHS, Bundle
 from mlmc.model.manifest import model_folder
 from mlmc.runtime.backends.gpu import refuse_int8
-from mlmc.runtime.backends.nvidia import GpuError, has_driver, require_driver
-from mlmc.runtime.backends.trt.device import Gpu, find_gpu
+from mlmc.runtime.backends.nvidia import Gpu, GpuError, find_gpu, has_driver, require_driver
 from mlmc.runtime.backends.trt.library import Library, load_library
 from mlmc.runtime.backends.trt.profiles import PROFILE_AXES, Profiles, as_text, default_profiles
 from mlmc.runtime.backends.trt.store import EngineKey, Engines, NoEngines, find_engines

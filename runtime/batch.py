@@ -1,9 +1,8 @@
 """The job of `mlmc batch`: an archive of reviews in, a table of findings out."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,15 @@ from mlmc.console import Notice, log_notices
 from mlmc.errors import InputError
 from mlmc.outputs.tables import is_export
 from mlmc.readers.archive import READING_VERSION, Archive
+from mlmc.runtime.backends.base import Backend
+from mlmc.runtime.backends.choice import auto_tries_gpu
+from mlmc.runtime.execution import Workers, choose_executor
 from mlmc.runtime.extraction import extract
 from mlmc.runtime.findings_table import SCHEMA_VERSION, FindingColumns
-from mlmc.runtime.jobs.local import LocalExecutor
 from mlmc.runtime.jobs.output import read_metadata
-from mlmc.runtime.jobs.process import usable_cores
 from mlmc.runtime.jobs.runner import Job, Outcome, run_job
 from mlmc.runtime.jobs.shard import Shard
-from mlmc.runtime.jobs.work import Executor, Result, Task, tasks_of
+from mlmc.runtime.jobs.work import Result, Task, tasks_of
 from mlmc.runtime.options import BackendName, RunOptions
 from mlmc.runtime.pipeline import Pipeline
 from mlmc.runtime.tally import Tally
@@ -34,6 +34,7 @@ class JobOptions:
     ray: str | None = None
     forums: Sequence[str] = ()
     ids: Sequence[str] = ()
+    prepare: Callable[[RunOptions], None] | None = None  # see `Workers`
 
 
 def run_batch(archive: Archive, model: RunOptions, options: JobOptions) -> Outcome:
@@ -63,7 +64,9 @@ def run_batch(archive: Archive, model: RunOptions, options: JobOptions) -> Outco
         overwrite=options.overwrite,
         folder=options.ray is not None and not is_export(options.out),
     )
-    with _executor(columns, model, options, len(job.rows)) as executor:
+    workers = Workers(partial(PairsWorker, columns), model, auto_tries_gpu, options.prepare)
+    resumes = None if options.overwrite else options.out
+    with choose_executor(workers, len(job.rows), options.workers, options.ray, resumes) as executor:
         log_notices(executor.notices)
         return run_job(job, executor)
 
@@ -95,9 +98,12 @@ def pairs_metadata(path: Path, archive: Archive | None = None) -> dict[str, Any]
 
 
 class PairsWorker:
-    def __init__(self, columns: FindingColumns, options: RunOptions, threads: int) -> None:
+    def __init__(
+        self, columns: FindingColumns, options: RunOptions, backend: Backend | None
+    ) -> None:
         self._columns = columns
-        self._pipeline = pipeline = Pipeline.open(replace(options, threads=threads))
+        self._pipeline = pipeline = Pipeline.open(options, backend)
+        self.backend = pipeline.backend
         self.notices: Sequence[Notice] = pipeline.notices
         self.on_one_core = pipeline.backend_name == BackendName.cpu
         self.settings: Mapping[str, Any] = {
@@ -115,26 +121,3 @@ class PairsWorker:
             counts.update(each.tallies)
             counts.update(finding.status for finding in each.findings)
         return Result(task.rows, self._columns.table(extractions), +counts)
-
-
-def _executor(
-    columns: FindingColumns, model: RunOptions, options: JobOptions, row_count: int
-) -> AbstractContextManager[Executor]:
-    if options.ray is None:
-        one_process = model.backend not in (BackendName.auto, BackendName.cpu)
-        cores = options.workers or usable_cores()
-        return nullcontext(
-            LocalExecutor(partial(PairsWorker, columns, model), cores, row_count, one_process)
-        )
-    from mlmc.runtime.jobs.on_ray import LOCAL, ray_executor
-
-    gpu = {
-        BackendName.auto: None,
-        BackendName.cpu: False,
-        BackendName.torch: model.device is not None,
-    }.get(BackendName(model.backend), True)
-    # Actors start in another folder, and each sees only its own GPU.
-    folder = model.model.resolve() if model.model and model.model.exists() else model.model
-    model = replace(model, model=folder, device=None if model.device is None else 0)
-    actors = options.workers or (usable_cores() if options.ray == LOCAL else None)
-    return ray_executor(options.ray, partial(PairsWorker, columns, model), actors, gpu)

@@ -18,9 +18,20 @@ GPU_BACKENDS = (BackendName.tensorrt, BackendName.cuda)
 
 
 @dataclass(frozen=True, slots=True)
+class Workload:
+    """What `auto` knows of a job."""
+
+    reviews: int | None = None
+    cores: int | None = None
+    # A job that resumes must keep its back end, even if another would now be faster.
+    begun_on: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class RunOptions:
     model: Path | None = None  # a bundle or a checkpoint; None is the built-in model
     backend: str = BackendName.auto
     device: int | None = None  # which GPU
     threads: int | None = None  # None leaves it to the back end
     threshold: float | None = None  # None is the model's own
+    workload: Workload | None = None  # None outside a job

@@ -22,6 +22,7 @@ from mlmc.model.inputs import (
     table_inputs,
 )
 from mlmc.model.sides import Sides
+from mlmc.runtime.backends.base import Backend
 from mlmc.runtime.backends.choice import OpenModel, open_model
 from mlmc.runtime.faults import row_fault
 from mlmc.runtime.options import RunOptions
@@ -39,10 +40,10 @@ class Pipeline:
         self.model_hash, self.notices = model.hash, model.notices
 
     @classmethod
-    def open(cls, options: RunOptions) -> "Pipeline":
+    def open(cls, options: RunOptions, backend: Backend | None = None) -> "Pipeline":
         if options.threshold is not None and not 0 <= options.threshold <= 1:
             raise InputError(f"The threshold must be from 0 to 1, but it is {options.threshold}.")
-        model = open_model(options)
+        model = open_model(options, backend)
         if options.threshold is not None:
             pairing = replace(model.host.pairing, threshold=options.threshold)
             model = replace(model, host=replace(model.host, pairing=pairing))

@@ -11,6 +11,8 @@ class Tally(StrEnum):
     SENTENCES_CUT = "sentences cut for the encoder"
     GENERAL_PAIRS = "pairs from a general response"
     GENERAL_NOT_SEARCHED = "general responses not searched (see message)"
+    TABLES_ON_GPU = "tables run on the GPU"
+    TABLE_BATCHES = "batches of tables run on the GPU"
     BATCHES_HALVED = "batches halved to fit the GPU's memory"
     SENTENCES_PAST_MEMORY = "sentences too large for the GPU's memory, run on the CPU"
     REVIEWS_PAST_MEMORY = "reviews too large for the GPU's memory, run on the CPU"

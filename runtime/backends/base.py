@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from mlmc.model.batching import Budget
+from mlmc.model.batching import Budget, Shape, skewed_cells
 from mlmc.model.inputs import Arrays
 from mlmc.runtime.tally import Tally
 
@@ -30,3 +30,7 @@ class Backend(ABC):
     def run_all(self, graph: str, batches: Iterable[Arrays]) -> Iterator[Arrays]:
         """Outputs in order. A GPU back end may make the next batch while this one runs."""
         return (self.run(graph, inputs) for inputs in batches)
+
+    def most_tables(self, shape: Shape) -> int:
+        """How many tables of this padded shape make a full batch."""
+        return max(1, self.budget.cells // skewed_cells(shape))

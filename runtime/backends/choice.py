@@ -7,11 +7,11 @@ from mlmc.console import Notice
 from mlmc.errors import InputError, MlmcError, require_extra
 from mlmc.model.bundle import Bundle
 from mlmc.model.host import HostModel
-from mlmc.model.manifest import model_folder
+from mlmc.model.manifest import CHECKPOINT, model_folder, model_hash
+from mlmc.runtime.backends.auto import plan
 from mlmc.runtime.backends.base import Backend
-from mlmc.runtime.backends.nvidia import has_driver
 from mlmc.runtime.backends.onnx_runtime import OnnxBackend
-from mlmc.runtime.options import GPU_BACKENDS, BackendName, RunOptions
+from mlmc.runtime.options import BackendName, RunOptions
 from mlmc.settings import choose
 
 
@@ -23,19 +23,28 @@ class OpenModel:
     notices: list[Notice] = field(default_factory=list)
 
 
-def open_model(options: RunOptions) -> OpenModel:
+def open_model(options: RunOptions, backend: Backend | None = None) -> OpenModel:
+    """With `backend`, which runs the graphs elsewhere, only the host's part is opened."""
     name = BackendName(choose(options.backend, BackendName, "back end"))
     if options.device is not None and name is BackendName.cpu:
         raise InputError("--device picks a GPU, and --backend cpu uses none. Leave one out.")
     if options.device is not None and options.device < 0:
         raise InputError(f"GPUs are numbered from 0, but the device is {options.device}.")
-    if name is BackendName.torch:
+    folder = model_folder(options.model)
+    if name is BackendName.torch and backend is None:
         return _open_checkpoint(options)
-    bundle = Bundle.open(model_folder(options.model))
-    backend, notices = (
-        _best(bundle, options) if name is BackendName.auto else (_open(name, bundle, options), [])
-    )
+    if name is BackendName.torch and backend is not None:
+        manifest = CHECKPOINT.read(folder)
+        return OpenModel(HostModel.load(folder, manifest), backend, model_hash(manifest))
+    bundle, notices = Bundle.open(folder), list[Notice]()
+    if backend is None and name is BackendName.auto:
+        backend, notices = _best(bundle, options)
+    backend = backend or _open(name, bundle, options)
     return OpenModel(HostModel.load(bundle.folder, bundle.manifest), backend, bundle.hash, notices)
+
+
+def auto_tries_gpu(options: RunOptions) -> bool:
+    return bool(plan(Bundle.open(model_folder(options.model)), options).gpu_backends)
 
 
 def _open(name: BackendName, bundle: Bundle, options: RunOptions) -> Backend:
@@ -52,22 +61,18 @@ def _open(name: BackendName, bundle: Bundle, options: RunOptions) -> Backend:
 
 def _best(bundle: Bundle, options: RunOptions) -> tuple[Backend, list[Notice]]:
     refusals: list[Notice] = []
-    if not has_driver():
-        reason = "there is no NVIDIA driver"
-    elif bundle.precision == "int8":
-        reason = "the bundle is int8"
-    else:
-        reason = "no GPU back end opened"
-        for name in GPU_BACKENDS:
-            try:
-                backend = _open(name, bundle, options)
-            except (MlmcError, OSError) as error:
-                refusals.append(Notice(f"Not using {name}: {error}"))
-            else:
-                gpu = f"GPU {options.device or 0}, which passed the probe check"
-                return backend, [*refusals, Notice(f"Back end: {name} on {gpu}.", INFO)]
+    planned = plan(bundle, options)
+    for name in planned.gpu_backends:
+        try:
+            backend = _open(name, bundle, options)
+        except (MlmcError, OSError) as error:
+            refusals.append(Notice(f"Not using {name}: {error}"))
+        else:
+            gpu = f"GPU {options.device or 0}, which passed the probe check"
+            return backend, [*refusals, Notice(f"Back end: {name} on {gpu}.", INFO)]
     # Running on the CPU is a surprise only to someone who asked for a GPU.
-    chosen = Notice(f"Back end: cpu, as {reason}.", INFO if options.device is None else WARNING)
+    level = INFO if options.device is None else WARNING
+    chosen = Notice(f"Back end: cpu, as {planned.reason}.", level)
     return _open(BackendName.cpu, bundle, options), [*refusals, chosen]
 
 

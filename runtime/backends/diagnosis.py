@@ -1,14 +1,15 @@
 """What `mlmc doctor` reports. A back end counts as ready only once it has been opened."""
 
 import platform
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib import metadata
 from pathlib import Path
 
 from mlmc import __version__
 from mlmc.errors import MlmcError
-from mlmc.runtime.backends.nvidia import has_driver
-from mlmc.runtime.options import RunOptions
+from mlmc.runtime.backends.nvidia import find_driver, has_driver, list_gpus
+from mlmc.runtime.jobs.process import usable_cores
+from mlmc.runtime.options import RunOptions, Workload
 
 _RUNTIMES = ("onnxruntime", "onnxruntime-gpu")
 # Each package, and the extra that installs it.
@@ -44,12 +45,9 @@ def clash() -> str | None:
 def gpus() -> list[str]:
     if not has_driver():
         return ["none: there is no NVIDIA driver"]
-    from mlmc.runtime.backends.trt.device import list_gpus
-
     try:
-        return [f"{gpu.index}: {gpu}" for gpu in list_gpus()] or ["none"]
-    except ImportError:
-        return ["there is an NVIDIA driver; `nvidia-smi` lists its GPUs"]
+        driver = f"driver {find_driver()}"
+        return [*([f"{gpu.index}: {gpu}" for gpu in list_gpus()] or ["none"]), driver]
     except MlmcError as error:
         return [str(error)]
 
@@ -66,6 +64,18 @@ def backend_fault(name: str, model: Path | None, device: int | None) -> str | No
         # A broken installation can raise any error, and this command exists to report it.
         return f"{type(error).__name__}: {error}. Reinstall the package that this names."
     return None
+
+
+def auto_choice(model: Path | None, device: int | None, ready: Collection[str]) -> str:
+    """What `auto` takes for a very long job, given the back ends that work."""
+    from mlmc.model.bundle import Bundle
+    from mlmc.model.manifest import model_folder
+    from mlmc.runtime.backends.auto import plan
+
+    options = RunOptions(model, device=device, workload=Workload(cores=usable_cores()))
+    planned = plan(Bundle.open(model_folder(model)), options)
+    chosen = next((name for name in planned.gpu_backends if name in ready), None)
+    return f"uses {chosen} for a long job" if chosen else f"uses cpu, as {planned.reason}"
 
 
 def _version(package: str) -> str | None:

@@ -1,7 +1,8 @@
 """A checkpoint's network, run in torch behind the same interface as its graphs."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from threading import Lock
 
 import torch
 from torch import nn
@@ -11,6 +12,9 @@ from mlmc.model.bundle import ENCODER, TABLE, graph_outputs
 from mlmc.model.inputs import Arrays
 from mlmc.nn.network import Network
 from mlmc.runtime.backends.base import CPU_BUDGET, GPU_BUDGET, Backend
+
+# cuDNN's flags belong to the whole process, so one thread at a time may change them.
+_CUDNN_FLAGS = Lock()
 
 
 class TorchBackend(Backend):
@@ -37,11 +41,14 @@ class TorchBackend(Backend):
             outputs = [output.cpu().numpy() for output in self._modules[graph](**tensors)]
         return dict(zip(self._outputs[graph], outputs, strict=True))
 
-    def _full_precision(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def _full_precision(self) -> Iterator[None]:
         """cuDNN would run the LSTMs in TF32, which keeps 10 bits of each number."""
         if self._device.type == "cpu":
-            return nullcontext()
-        return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+            yield
+            return
+        with _CUDNN_FLAGS, torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            yield
 
 
 def use_threads(count: int | None) -> None:

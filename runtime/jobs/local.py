@@ -15,8 +15,8 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from mlmc.errors import MlmcError
-from mlmc.runtime.jobs.process import ONE_THREAD, environment
-from mlmc.runtime.jobs.work import OpenWorker, Result, Task, Worker, open_same_worker
+from mlmc.runtime.jobs.process import ONE_THREAD, environment, interrupts_held
+from mlmc.runtime.jobs.work import OpenWorker, Result, Settle, Task, Worker, open_same_worker
 
 # Fewer rows than this take less time than starting a process for them.
 _ROWS_A_PROCESS = 100
@@ -25,16 +25,21 @@ _TASKS_A_CHILD = 2  # one at work and one waiting, which also bounds the read-ah
 
 class LocalExecutor:
     def __init__(
-        self, open_worker: OpenWorker, cores: int, row_count: int, one_process: bool = False
+        self,
+        open_worker: OpenWorker,
+        cores: int,
+        row_count: int,
+        one_process: bool = False,
+        settle: Settle | None = None,
     ) -> None:
-        self._open_worker = open_worker
-        processes = 1 if one_process else _processes(cores, row_count)
+        processes = 1 if one_process else process_count(cores, row_count)
         self._worker = open_worker(cores if processes == 1 else 1)
         self._cores = processes if self._worker.on_one_core else 1
         self.settings, self.notices = self._worker.settings, self._worker.notices
+        self._open_worker = settle(self.settings) if settle else open_worker
 
     def run(self, tasks: Iterable[Task], row_count: int) -> Generator[Result]:
-        children = _processes(self._cores, row_count) - 1
+        children = process_count(self._cores, row_count) - 1
         if not children:
             yield from map(self._worker, tasks)
             return
@@ -55,7 +60,7 @@ class LocalExecutor:
             done, running = wait(running, timeout=0)
             yield from (future.result() for future in done)
             if len(running) < children * _TASKS_A_CHILD:
-                with _interrupts_held():
+                with interrupts_held():
                     running.add(pool.submit(_run_in_child, task))
             else:
                 yield self._worker(task)
@@ -80,21 +85,12 @@ class LocalExecutor:
                 pool.shutdown()
 
 
-def _processes(cores: int, row_count: int) -> int:
+def is_worth_a_child(row_count: int) -> bool:
+    return process_count(2, row_count) > 1
+
+
+def process_count(cores: int, row_count: int) -> int:
     return max(1, min(cores, row_count // _ROWS_A_PROCESS))
-
-
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Block Ctrl-C while a child starts. It inherits the block, so only the parent gets Ctrl-C."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 _child_job: tuple[OpenWorker, Mapping[str, Any]]

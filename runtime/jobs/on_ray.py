@@ -5,22 +5,23 @@ so the cluster needs no shared disk, and a retried task cannot write its rows tw
 import ast
 import inspect
 import logging
+import math
 import os
 import pickle
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 from unittest import mock
 
 import pyarrow as pa
 
-from mlmc.console import Notice
 from mlmc.errors import InputError, MlmcError, require_extra
 from mlmc.runtime.jobs.process import ONE_THREAD, environment
-from mlmc.runtime.jobs.work import OpenWorker, Result, Task, Worker, open_same_worker
+from mlmc.runtime.jobs.work import OpenWorker, Result, Settle, Task, Worker, open_same_worker
 
 LOCAL = "local"
 
@@ -28,6 +29,10 @@ LOCAL = "local"
 _TASKS_A_WAVE = 1024
 # Left alone, Ray retries for ever a task that kills its actor.
 _MOST_ATTEMPTS = 4
+# An actor's own work on the CPU leaves a GPU idle about half the time, so several share one. Each
+# holds a copy of the model in the GPU's memory.
+_MOST_ACTORS_A_GPU = 4
+_VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
@@ -37,15 +42,34 @@ _QUIET = {
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
+@dataclass(frozen=True, slots=True)
+class Resources:
+    actors: int | None  # at most
+    gpu: bool | None  # whether actors need a GPU; None if that depends on what they open
+    device: int | None = None  # the only GPU that a local Ray may use
+
+
 @contextmanager
 def ray_executor(
-    address: str, open_worker: OpenWorker, actors: int | None, gpu: bool | None
+    address: str, open_worker: OpenWorker, resources: Resources, settle: Settle | None = None
 ) -> Iterator["RayExecutor"]:
-    """`gpu` says whether an actor needs one; None takes GPUs if the cluster has any."""
     require_extra("ray", "--ray", "ray", "pandas")
     variables = _QUIET | (_LOOPBACK if address == LOCAL else {})
     with environment(variables), ExitStack() as stack:
-        yield RayExecutor(address, open_worker, actors, gpu, stack)
+        yield RayExecutor(address, open_worker, resources, settle, stack)
+
+
+def share_of_gpu(actors: int | None, gpus: int, cores: int) -> tuple[int, float]:
+    """How many actors run, and the part of a GPU that each reserves."""
+    count = min(gpus * max(1, min(_MOST_ACTORS_A_GPU, cores // gpus)), actors or math.inf)
+    # Ray counts in ten-thousandths, and fills one GPU before it turns to the next.
+    return int(count), 10_000 // math.ceil(count / gpus) / 10_000
+
+
+def only_gpu(device: int) -> dict[str, str]:
+    """The environment in which Ray finds this GPU and no other."""
+    visible = os.environ.get(_VISIBLE_GPUS)
+    return {_VISIBLE_GPUS: str(device) if visible is None else visible.split(",")[device].strip()}
 
 
 class RayExecutor:
@@ -53,27 +77,29 @@ class RayExecutor:
         self,
         address: str,
         open_worker: OpenWorker,
-        actors: int | None,
-        gpu: bool | None,
+        resources: Resources,
+        settle: Settle | None,
         stack: ExitStack,
     ) -> None:
-        self._address, self._open_worker, self._stack = address, open_worker, stack
-        self._actors, self._gpu = actors, gpu
+        self._address, self._stack = address, stack
+        self._actors, self._gpu, self._device = resources.actors, resources.gpu, resources.device
+        self._is_connected = False
         if address == LOCAL:
             # Ray starts only once there is work, so a finished job costs nothing.
-            worker = open_worker(1)
-            self.settings, self.notices = worker.settings, worker.notices
-            self._gpu = gpu if gpu is not None else not worker.on_one_core
+            described = _describe(open_worker)
         else:
             self._connect()
-            self.settings, self.notices = self._ask_cluster()
+            described = self._ask_cluster(open_worker)
+        self.settings, self.notices, on_one_core = _unpacked(described)
+        self._gpu = resources.gpu if resources.gpu is not None else not on_one_core
+        self._open_worker = settle(self.settings) if settle else open_worker
 
     def run(self, tasks: Iterable[Task], row_count: int) -> Generator[Result]:
-        if self._address == LOCAL:
+        if not self._is_connected:
             self._connect()
         import ray
 
-        slots = self._slots()
+        slots, resources = self._slots()
         attempts = ray.remote(_Attempts).options(num_cpus=0, max_restarts=-1).remote()
         rest = iter(tasks)
         with _explained():
@@ -88,7 +114,7 @@ class RayExecutor:
                     compute=ray.data.ActorPoolStrategy(size=min(slots, len(blocks))),
                     batch_size=None,
                     batch_format="pyarrow",
-                    **self._resources(),
+                    **resources,
                 )
                 for batch in results.iter_batches(batch_size=1, batch_format="pyarrow"):
                     yield _unpacked(batch)
@@ -99,6 +125,9 @@ class RayExecutor:
         settings: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
         try:
             if self._address == LOCAL:
+                if self._gpu and self._device is not None:
+                    self._stack.enter_context(environment(only_gpu(self._device)))
+                    settings["num_gpus"] = 1
                 with _without_api_server():
                     ray.init(LOCAL, num_cpus=self._actors, include_dashboard=False, **settings)
             else:
@@ -110,32 +139,37 @@ class RayExecutor:
                 "Give --ray local, or the HOST:PORT of a running cluster."
             ) from error
         self._stack.callback(ray.shutdown)
+        self._is_connected = True
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-        if self._gpu is None:
-            self._gpu = "GPU" in ray.cluster_resources()
 
-    def _resources(self) -> dict[str, Any]:
-        return {"num_cpus": 0, "num_gpus": 1} if self._gpu else {"num_cpus": 1}
-
-    def _slots(self) -> int:
+    def _slots(self) -> tuple[int, dict[str, Any]]:
+        """How many actors can run, and what each reserves."""
         import ray
 
-        kind = "GPU" if self._gpu else "CPU"
-        available = int(ray.cluster_resources().get(kind, 0))
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        on_gpu = any(node.get("GPU") for node in nodes) if self._gpu is None else self._gpu
+        kind = "GPU" if on_gpu else "CPU"
+        available = int(sum(node.get(kind, 0) for node in nodes))
         if not available:
             raise InputError(f"Ray has no {kind} to run on. Add one, or choose another --backend.")
-        return min(available, self._actors or available)
+        if not on_gpu:
+            return min(available, self._actors or available), {"num_cpus": 1}
+        cores = int(sum(node.get("CPU", 0) for node in nodes if node.get("GPU")))
+        count, share = share_of_gpu(self._actors, available, cores)
+        # Were they to reserve cores too, actors could wait for ever beside a free GPU.
+        return count, {"num_cpus": 0, "num_gpus": share}
 
-    def _ask_cluster(self) -> tuple[Mapping[str, Any], Sequence[Notice]]:
+    def _ask_cluster(self, open_worker: OpenWorker) -> pa.Table:
         """This machine may lack the GPU or the model that the cluster has."""
         import ray
 
-        self._slots()
+        _, resources = self._slots()
         with _explained():
-            describe = ray.remote(_describe).options(**self._resources())
-            return _unpacked(ray.get(describe.remote(self._open_worker)))
+            # A process that has opened a GPU ends after the call, and so frees the GPU's memory.
+            describe = ray.remote(max_calls=1)(_describe).options(**resources)
+            return ray.get(describe.remote(open_worker))
 
 
 class _Attempts:
@@ -180,7 +214,7 @@ def _describe(open_worker: OpenWorker) -> pa.Table:
         worker = open_worker(1)
     except MlmcError as error:
         return _packed(error)
-    return _packed((dict(worker.settings), list(worker.notices)))
+    return _packed((dict(worker.settings), list(worker.notices), worker.on_one_core))
 
 
 def _packed(value: object) -> pa.Table:

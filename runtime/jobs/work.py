@@ -10,7 +10,7 @@ import pyarrow as pa
 from mlmc.console import Notice
 from mlmc.errors import InputError
 
-_TASK_ROWS = 64
+TASK_ROWS = 64
 _TASK_SIZE = 4_000_000  # characters, unless one row has more
 # The last rows go out in smaller tasks, so that no worker stands idle while another finishes.
 _TAIL_ROWS, _TAIL_TASK_ROWS = 192, 16
@@ -43,6 +43,8 @@ class Worker(Protocol):
 
 # It takes a number of threads. It must be picklable, since each process opens its own worker.
 OpenWorker = Callable[[int], Worker]
+# From the first worker's settings to what opens the others, so that they choose nothing anew.
+Settle = Callable[[Mapping[str, Any]], OpenWorker]
 
 
 class Executor(Protocol):
@@ -70,8 +72,8 @@ def task_rows(rows: range, sizes: Sequence[int] = ()) -> list[range]:
 
     `sizes` gives the characters of every row of the input, which bound a task's memory.
     """
-    tail = max(rows.start, rows.stop - _TAIL_ROWS) if len(rows) > _TASK_ROWS else rows.stop
-    starts = {*range(rows.start, tail, _TASK_ROWS), *range(tail, rows.stop, _TAIL_TASK_ROWS)}
+    tail = max(rows.start, rows.stop - _TAIL_ROWS) if len(rows) > TASK_ROWS else rows.stop
+    starts = {*range(rows.start, tail, TASK_ROWS), *range(tail, rows.stop, _TAIL_TASK_ROWS)}
     size = 0
     for row in rows if sizes else ():
         if row in starts or size + sizes[row] > _TASK_SIZE:

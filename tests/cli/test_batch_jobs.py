@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 
@@ -14,11 +13,11 @@ import pytest
 
 from tests.commands import PROGRAM, imported_by
 from tests.readers.forums import REBUTTAL, REVIEW
+from tests.waiting import PATIENCE, has_ended, wait_until
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
 COUNT = 400
-PATIENCE = 240  # seconds, only so that a hang ends
 
 
 def command(source, out, *flags):
@@ -28,13 +27,6 @@ def command(source, out, *flags):
 def run(source, out, *flags, **settings):
     line = command(source, out, *flags)
     return subprocess.run(line, capture_output=True, text=True, timeout=PATIENCE, **settings)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 @contextmanager
@@ -56,13 +48,6 @@ def under_way(source, out, *flags):
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(job.pid, signal.SIGKILL)
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.fixture(scope="module")

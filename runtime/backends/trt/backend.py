@@ -4,12 +4,13 @@ import weakref
 from contextlib import suppress
 from functools import partial
 
+from mlmc.model.batching import Shape
 from mlmc.model.bundle import ENCODER, GRAPHS, TABLE, Bundle
 from mlmc.model.inputs import Arrays
 from mlmc.model.parity import load_probes
 from mlmc.runtime.backends.gpu import GpuBackend, check_on_gpu, in_pieces
-from mlmc.runtime.backends.nvidia import GpuError, require_driver
-from mlmc.runtime.backends.trt.device import Device, find_gpu
+from mlmc.runtime.backends.nvidia import GpuError, find_gpu, require_driver
+from mlmc.runtime.backends.trt.device import Device
 from mlmc.runtime.backends.trt.engine import Engine
 from mlmc.runtime.backends.trt.library import load_library
 from mlmc.runtime.backends.trt.profiles import choose_profile, holds, sizes_of
@@ -57,6 +58,11 @@ class TensorRTBackend(GpuBackend):
     def _run_on_profile(self, index: int, graph: str, inputs: Arrays) -> Arrays:
         run = partial(self._engines[graph].run, index)
         return in_pieces(run, inputs, self._profiles[graph][index][0])
+
+    def most_tables(self, shape: Shape) -> int:
+        most, profiles = super().most_tables(shape), self._profiles[TABLE]
+        index = choose_profile(profiles, (most, *shape))
+        return 1 if index is None else min(most, profiles[index][0])
 
     def _run(self, graph: str, inputs: Arrays) -> Arrays:
         index = choose_profile(self._profiles[graph], sizes_of(graph, inputs))

@@ -1,42 +1,16 @@
 """A GPU, its stream and its memory, through the CUDA driver."""
 
 import ctypes
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from mlmc.runtime.backends.nvidia import GpuError, OutOfGpuMemory, require_driver
-
-
-@dataclass(frozen=True, slots=True)
-class Gpu:
-    index: int
-    name: str
-    capability: int  # 86 for compute capability 8.6
-
-    def __str__(self) -> str:
-        return f"{self.name} (SM {self.capability})"
-
-
-def list_gpus() -> list[Gpu]:
-    require_driver()
-    _call("cuInit", 0)
-    return [_describe(index) for index in range(_call("cuDeviceGetCount"))]
-
-
-def find_gpu(index: int) -> Gpu:
-    gpus = list_gpus()
-    if index >= len(gpus):
-        raise GpuError(
-            f"There is no GPU {index}: the driver shows {len(gpus)}, and --device counts from 0. "
-            "Check `nvidia-smi` and CUDA_VISIBLE_DEVICES."
-        )
-    return gpus[index]
+from mlmc.runtime.backends.nvidia import DRIVER_FIX, Gpu, GpuError, OutOfGpuMemory
 
 
 def make_current(gpu: Gpu) -> Any:
     """Make the GPU's context current in this thread, as TensorRT requires, and return it."""
+    _call("cuInit", 0)
     context = _call("cuDevicePrimaryCtxRetain", _call("cuDeviceGet", gpu.index))
     _call("cuCtxSetCurrent", context)
     return context
@@ -106,19 +80,6 @@ class Device:
         _call("cuStreamDestroy", self._stream)
 
 
-def _describe(index: int) -> Gpu:
-    device, attribute = _call("cuDeviceGet", index), _driver().CUdevice_attribute
-    major, minor = (
-        _call("cuDeviceGetAttribute", part, device)
-        for part in (
-            attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-            attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-        )
-    )
-    name = _call("cuDeviceGetName", 256, device).partition(b"\0")[0].decode()
-    return Gpu(index, name, 10 * major + minor)
-
-
 def _driver() -> Any:
     from cuda.bindings import driver
 
@@ -127,7 +88,7 @@ def _driver() -> Any:
 
 def _call(function: str, *arguments: Any) -> Any:
     """Call a driver function, check the status that it returns, and return its result if any."""
-    driver, fix = _driver(), "Check `nvidia-smi` and CUDA_VISIBLE_DEVICES, or use --backend cpu."
+    driver, fix = _driver(), DRIVER_FIX
     try:
         status, *results = getattr(driver, function)(*arguments)
     except RuntimeError as error:

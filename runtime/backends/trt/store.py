@@ -8,8 +8,7 @@ from pathlib import Path
 from mlmc.files import atomic_file, cache_folder, file_hash
 from mlmc.hashing import encoded, short_hash
 from mlmc.model.bundle import ENGINE_INDEX, ENGINES, GRAPHS, Bundle
-from mlmc.runtime.backends.nvidia import GpuError
-from mlmc.runtime.backends.trt.device import Gpu
+from mlmc.runtime.backends.nvidia import Gpu, GpuError
 from mlmc.runtime.backends.trt.library import Library
 from mlmc.runtime.backends.trt.profiles import Profiles
 

@@ -8,6 +8,7 @@ import pytest
 
 from mlmc.model.bundle import Bundle
 from mlmc.runtime.backends import nvidia
+from tests.runtime.backends.fake_library import FakeLibrary
 
 
 @pytest.fixture
@@ -25,7 +26,9 @@ def no_driver(monkeypatch):
 
 @pytest.fixture
 def with_driver(monkeypatch):
-    monkeypatch.setattr(nvidia, "ctypes", SimpleNamespace(CDLL=lambda _: None))
+    library = FakeLibrary()
+    monkeypatch.setattr(nvidia, "ctypes", SimpleNamespace(CDLL=lambda _: library))
+    return library
 
 
 @pytest.fixture

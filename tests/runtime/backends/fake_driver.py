@@ -12,7 +12,6 @@ OK = driver.CUresult.CUDA_SUCCESS
 
 class FakeDriver:
     def __init__(self):
-        self.gpus = [("Fake RTX", 86), ("Fake H100", 90)]
         self.capacity = 1 << 40  # bytes of device memory
         self.failing = {}  # a function's name, and the status that it returns
         self.calls = Counter()
@@ -74,20 +73,10 @@ class FakeDriver:
         return (OK,)
 
     def cuInit(self, flags):
-        return (OK if self.gpus else driver.CUresult.CUDA_ERROR_NO_DEVICE,)
-
-    def cuDeviceGetCount(self):
-        return OK, len(self.gpus)
+        return (OK,)
 
     def cuDeviceGet(self, ordinal):
         return OK, driver.CUdevice(ordinal)
-
-    def cuDeviceGetName(self, length, device):
-        return OK, f"{self.gpus[int(device)][0]}\0".encode().ljust(length)
-
-    def cuDeviceGetAttribute(self, attribute, device):
-        major, minor = divmod(self.gpus[int(device)][1], 10)
-        return OK, major if attribute.name.endswith("MAJOR") else minor
 
     def cuDevicePrimaryCtxRetain(self, device):
         return OK, driver.CUcontext(int(device) + 1)

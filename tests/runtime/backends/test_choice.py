@@ -86,17 +86,17 @@ def test_a_device_for_the_cpu_is_a_mistake(bundle):
         opened(bundle, "cpu", device=0)
 
 
-def test_auto_takes_the_best_back_end_that_works_and_says_why(bundle, trt, cuda):
-    model = opened(bundle, "auto")
+def test_auto_with_a_device_takes_the_best_back_end_that_works_and_says_why(bundle, trt, cuda):
+    model = opened(bundle, "auto", device=0)
     assert model.backend.name == "cuda"
     assert "Not using tensorrt: There are no TensorRT engines" in model.notices[0].text
     assert not trt.builds
 
     export_engines(bundle, Target.find(None), {})
-    assert opened(bundle, "auto").backend.name == "tensorrt"
+    assert opened(bundle, "auto", device=0).backend.name == "tensorrt"
 
     trt.wrong_profiles, cuda.loads = {1}, False
-    model = opened(bundle, "auto")
+    model = opened(bundle, "auto", device=0)
     assert model.backend.name == "cpu"
     for notice, words in zip(model.notices, ["wrong results", "did not load", "cpu"], strict=True):
         assert words in notice.text
@@ -123,7 +123,7 @@ def test_auto_with_no_driver_imports_nothing_for_a_gpu(bundle):
 
 def test_doctor_shows_each_back_end_s_state(bundle, trt, cuda):
     report = mlmc("doctor", "--model", bundle.folder).stdout
-    for line in ("0: Fake RTX (SM 86)", "cuda      ready", "auto      uses cuda"):
+    for line in ("0: Fake RTX (SM 86)", "cuda      ready", "auto      uses cpu"):
         assert line in report
     assert f"mlmc export --bundle {bundle.folder} --tensorrt" in report
     assert onnxruntime.__version__ in report

@@ -1,5 +1,9 @@
-"""The patch that keeps a local Ray from querying metadata addresses. No test here starts Ray."""
+"""What actors reserve, and the patch that keeps a local Ray from querying metadata addresses.
 
+No test here starts Ray.
+"""
+
+import os
 import sys
 from functools import wraps
 from unittest import mock
@@ -7,7 +11,8 @@ from unittest import mock
 import pytest
 
 from mlmc.errors import MlmcError
-from mlmc.runtime.jobs.on_ray import LOCAL, ray_executor
+from mlmc.runtime.jobs import on_ray
+from mlmc.runtime.jobs.on_ray import LOCAL, RayExecutor, Resources, ray_executor, share_of_gpu
 from tests.runtime.jobs.squares import Squarer
 
 ray = pytest.importorskip("ray", reason="needs the 'ray' extra")
@@ -15,7 +20,9 @@ Node = ray._private.node.Node
 
 
 class StartReached(Exception):
-    """Raised where Ray would have started. It holds `Node.start_api_server` as it was then."""
+    """Raised where Ray would have started, with `Node.start_api_server`, its settings and the
+    environment as they were then.
+    """
 
 
 @pytest.fixture(autouse=True)
@@ -23,13 +30,13 @@ def _ray_never_starts(monkeypatch):
     # With `wraps`, the check still reads the source of the real function.
     @wraps(ray.init)
     def init(*arguments, **settings):
-        raise StartReached(getattr(Node, "start_api_server", None))
+        raise StartReached(getattr(Node, "start_api_server", None), settings, dict(os.environ))
 
     monkeypatch.setattr(ray, "init", init)
 
 
-def start():
-    with ray_executor(LOCAL, Squarer, 1, gpu=False) as executor:
+def start(resources=None):
+    with ray_executor(LOCAL, Squarer, resources or Resources(1, gpu=False)) as executor:
         next(executor.run([], 0))
 
 
@@ -38,6 +45,46 @@ def assert_refused():
         start()
     assert refusal.value.exit_code == 1
     assert ray.__version__ in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("actors", "gpus", "cores", "expected"),
+    [
+        (None, 1, 16, (4, 0.25)),
+        (None, 2, 6, (6, 0.3333)),
+        (2, 2, 16, (2, 1)),
+        (3, 2, 16, (3, 0.5)),
+        (None, 2, 0, (2, 1)),
+    ],
+)
+def test_actors_share_gpus_and_use_them_all(actors, gpus, cores, expected):
+    assert share_of_gpu(actors, gpus, cores) == expected
+
+
+@pytest.mark.parametrize(("visible", "expected"), [(None, "1"), ("4, 6", "6")])
+def test_a_local_ray_sees_only_the_chosen_gpu(monkeypatch, visible, expected):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible or "")
+    if visible is None:
+        monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
+    with pytest.raises(StartReached) as reached:
+        start(Resources(1, gpu=True, device=1))
+    _, settings, variables = reached.value.args
+    assert (settings["num_gpus"], variables["CUDA_VISIBLE_DEVICES"]) == (1, expected)
+    assert os.environ.get("CUDA_VISIBLE_DEVICES") == visible
+
+
+def test_a_worker_that_fell_back_to_the_cpu_reserves_no_gpu(monkeypatch):
+    asked = []
+    monkeypatch.setattr(RayExecutor, "_connect", lambda _: None)
+    monkeypatch.setattr(ray, "nodes", lambda: [{"Alive": True, "Resources": {"CPU": 8, "GPU": 1}}])
+    monkeypatch.setattr(
+        RayExecutor,
+        "_ask_cluster",
+        lambda self, open_worker: asked.append(self._slots()) or on_ray._describe(open_worker),
+    )
+    with ray_executor("cluster:6379", Squarer, Resources(None, gpu=None)) as executor:
+        assert asked == [(4, {"num_cpus": 0, "num_gpus": 0.25})]
+        assert executor._slots() == (8, {"num_cpus": 1})
 
 
 def test_the_installed_ray_is_patched_while_it_starts_and_no_longer():

@@ -37,13 +37,13 @@ def rtx(trt, driver, monkeypatch):
 
 
 @pytest.mark.parametrize("change", ["version", "gpu", "model", "engine", "missing", "record"])
-def test_stale_engines_are_refused_then_rebuilt(bundle, trt, driver, tmp_path, change):
+def test_stale_engines_are_refused_then_rebuilt(bundle, trt, with_driver, tmp_path, change):
     folder = export_engines(bundle, Target.find(None), PROFILES).folder
     assert folder == bundle.folder
     if change == "version":
         trt.__version__ = "11.0.0"
     elif change == "gpu":
-        driver.gpus = [("Another RTX", 86)]
+        with_driver.gpus = [("Another RTX", 86)]
     elif change == "model":
         convert_bundle(bundle, folder := tmp_path / "fp16", "fp16")
         for file in bundle.folder.glob("*engine*"):
@@ -93,20 +93,20 @@ def test_timings_are_kept_for_each_gpu_and_a_damaged_cache_is_replaced(bundle, t
     assert first.read_bytes() == b"timed;" * 2
 
 
-def test_rtx_engines_built_with_no_gpu_serve_those_that_they_support(bundle, rtx, driver):
-    driver.gpus = []
+def test_rtx_engines_built_with_no_gpu_serve_those_that_they_support(bundle, rtx, with_driver):
+    with_driver.gpus = []
     assert "have not run" in mlmc("export", "--bundle", bundle.folder, "--tensorrt").stderr
     options = RunOptions(bundle.folder, "tensorrt")
-    driver.gpus = [("Ada", 89)]
+    with_driver.gpus = [("Ada", 89)]
     assert open_model(options).backend.name == "tensorrt"
 
-    driver.gpus = [("Turing", 75)]
+    with_driver.gpus = [("Turing", 75)]
     with pytest.raises(NoEngines):
         open_model(options)
     ensure_engines(options)
     assert rtx.builds[-1]._capability == rtx.ComputeCapability.SM75
 
-    driver.gpus = [("H100", 90)]
+    with_driver.gpus = [("H100", 90)]
     with pytest.raises(GpuError, match=r"does not support H100.*\[tensorrt\]"):
         ensure_engines(options)
 

@@ -8,9 +8,7 @@ from pathlib import Path
 from mlmc.console import excerpt
 from mlmc.errors import InputError
 from mlmc.readers.documents.files.opening import read_document
-from mlmc.readers.documents.headings import EDITOR
 from mlmc.readers.documents.letters import Correspondence, Thread, in_one_file, with_response
-from mlmc.readers.documents.matching import WHOLE_LETTER
 from mlmc.readers.documents.replies import Content, holds_placeholder
 from mlmc.readers.documents.reviews import overlap
 from mlmc.runtime.check_layout import is_listed
@@ -106,7 +104,7 @@ def _notes(thread: Thread) -> Iterator[str]:
     name = thread.review.name
     if _ATTACHMENT.search(thread.review.text):
         yield f"{name} mentions an attachment. Name that file too, or its comments go unchecked."
-    if thread.review.key == EDITOR and thread.found == WHOLE_LETTER:
+    if thread.is_editor_without_part:
         yield f"{name} has no part of the letter. Read the editor's requests yourself."
     answered = [reply for reply in thread.replies if reply.content is Content.WORDS]
     if unknown := sum(not reply.quoted for reply in answered):

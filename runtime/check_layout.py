@@ -1,22 +1,16 @@
 """The comments that the layout of a letter shows to be open, whatever a model finds."""
 
-import re
 from collections.abc import Iterator
 from enum import Enum
 from itertools import groupby
 from typing import NamedTuple
 
+from mlmc.readers.documents.asking import plainly_asks
 from mlmc.readers.documents.headings import EDITOR
 from mlmc.readers.documents.labels import Listing, marker_of, unlabelled
 from mlmc.readers.documents.letters import Thread
 from mlmc.readers.documents.replies import Content
 from mlmc.readers.documents.reviews import Comment, Offsets, overlap
-
-_ASKS = re.compile(
-    r"\?|\b(?:please|should|must)\b"
-    r"|^(?:add|clarify|compare|discuss|explain|fix|include|provide|remove|report|shorten|show)\b",
-    re.IGNORECASE,
-)
 
 
 class Lack(Enum):
@@ -69,7 +63,7 @@ def _unquoted_requests(thread: Thread) -> Iterator[Offsets]:
         for place in comment.places:
             span, text = review.spans[place], unlabelled(review.blocks[place].text)
             marker = marker_of(text)
-            asks = _ASKS.search(text.removeprefix(marker.text).lstrip() if marker else text)
+            asks = plainly_asks(text.removeprefix(marker.text).lstrip() if marker else text)
             if span and asks and not any(overlap(span, each) for each in replied):
                 yield span
 

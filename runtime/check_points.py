@@ -12,10 +12,8 @@ from typing import Any
 
 from mlmc.model.findings import Finding, Status, is_likely_open, locate
 from mlmc.model.general_response import AnswerSource, Sourced
-from mlmc.readers.documents.headings import EDITOR
 from mlmc.readers.documents.labels import unlabelled
 from mlmc.readers.documents.letters import Thread
-from mlmc.readers.documents.matching import WHOLE_LETTER
 from mlmc.readers.documents.replies import Content, Reply
 from mlmc.readers.documents.reviews import Offsets, overlap
 from mlmc.runtime.check_layout import Gap, Lack, gaps_of, is_listed
@@ -119,8 +117,7 @@ class _Judge:
         """An answer that was written for a reviewer must share a word with the editor's request."""
         finding, review = sourced.finding, self._thread.review
         comment = review.comment_at(*_place([sourced]))
-        is_borrowed = review.key == EDITOR and self._thread.found == WHOLE_LETTER
-        if not (is_borrowed and comment and is_listed(comment, None)):
+        if not (self._thread.is_editor_without_part and comment and is_listed(comment, None)):
             return True
         return bool(_stems(finding.review_text) & _stems(finding.rebuttal_text))
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from mlmc.readers.documents.asking import may_ask
 from mlmc.readers.documents.blocks import Block, Kind
 from mlmc.readers.documents.forms import is_field
 from mlmc.readers.documents.labels import marker_of
@@ -37,11 +38,6 @@ _ROUTINE = re.compile(
     re.IGNORECASE,
 )
 _FOOTER = re.compile(r"© ?\d{4} .{0,60}|About CMT \|.*")
-_REQUEST = re.compile(
-    r"\?|\b(?:please|should|must|needs?|concerns?|however|but|lacks?|unclear|missing|requir\w+"
-    r"|ask\w*|suggest\w*|recommend\w*|add|address\w*|clarif\w+|shorten)\b",
-    re.IGNORECASE,
-)
 _LEADS_ON = re.compile(r"\b(?:below|following|as follows)\W*$", re.IGNORECASE)
 _LETTERHEAD = re.compile(
     r"(?:dear|hi|hello) [^.!?]{0,20}(?:\. ?[^.!?]{1,40}){0,2}[,:]?|.{0,40}paper #\d+ .{0,200}"
@@ -82,7 +78,7 @@ def is_sign_off(block: Block) -> bool:
 def _is_title(text: str) -> bool:
     is_sentence = text.endswith((".", "!", ".”", '."', ".)")) and len(text.split()) > 4
     leads_in = re.search(r"\w:$", text)
-    return len(text) <= _LONGEST_TITLE and not (is_sentence or leads_in or _REQUEST.search(text))
+    return len(text) <= _LONGEST_TITLE and not (is_sentence or leads_in or may_ask(text))
 
 
 def _is_routine(text: str) -> bool:
@@ -93,4 +89,4 @@ def _is_routine(text: str) -> bool:
     others = [
         each for each in sentences if not _ROUTINE.search(each) and not _LEADS_ON.search(each)
     ]
-    return sum(map(len, others)) <= _MOST_OTHER_TEXT and not any(map(_REQUEST.search, others))
+    return sum(map(len, others)) <= _MOST_OTHER_TEXT and not any(map(may_ask, others))

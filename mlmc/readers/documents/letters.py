@@ -17,7 +17,7 @@ from mlmc.readers.documents.headings import (
     parts_of,
 )
 from mlmc.readers.documents.labels import label_of, voice_of
-from mlmc.readers.documents.matching import match_parts, own_parts
+from mlmc.readers.documents.matching import Matches, match_parts, own_parts
 from mlmc.readers.documents.quotes import Quotable
 from mlmc.readers.documents.replies import (
     Content,
@@ -45,6 +45,8 @@ class Thread:
     replies: Sequence[Reply]
     quotes: Sequence[Offsets]  # where the rebuttal only repeats the review
     is_placeholder: bool  # whether the whole part is one, with no comment above it
+    # An editor with no part of the letter, whose rebuttal is the answers to everyone else.
+    is_editor_without_part: bool
 
 
 @dataclass(slots=True)
@@ -236,15 +238,15 @@ def _add_threads(
     for place, quotable in enumerate(quotables):
         review = quotable.review
         if review.comments:
-            blocks, found = matches.own.get(place, []), matches.how.get(place)
-            into.threads.append(_thread(quotable, blocks, found, shared))
+            into.threads.append(_thread(quotable, matches, place, shared))
         elif review.key not in (EDITOR, None) and review.blocks:
             into.notes.append(f"{review.name} has only scores or headings, and no comment.")
         elif review.key not in (EDITOR, None):
             into.problems.append(f"No comment of {review.name} was found, so none was checked.")
 
 
-def _thread(review: Quotable, blocks: Sequence[Block], found: str | None, shared: Record) -> Thread:
+def _thread(review: Quotable, matches: Matches, place: int, shared: Record) -> Thread:
+    blocks, found = matches.own.get(place, []), matches.how.get(place)
     rebuttal, spans = joined(blocks)
     name, text = review.review.name, review.review.text
     record = replace(
@@ -256,7 +258,8 @@ def _thread(review: Quotable, blocks: Sequence[Block], found: str | None, shared
     replies = replies_of(review, blocks, spans)
     if blocks and all(each.role is Role.COMMENT or each.kind is Kind.HEADING for each in blocks):
         found = None
-    return Thread(review.review, record, found, replies, quotes, is_placeholder)
+    without_part = bool(found) and review.review.key == EDITOR and place in matches.without_part
+    return Thread(review.review, record, found, replies, quotes, is_placeholder, without_part)
 
 
 def _count(number: int, noun: str) -> str:

@@ -12,7 +12,7 @@ from mlmc.readers.documents.replies import is_placeholder
 from mlmc.readers.documents.reviews import Review
 
 _SHORTEST_TELLING_QUOTE = 30
-WHOLE_LETTER = "the whole letter"
+_WHOLE_LETTER = "the whole letter"
 
 
 @dataclass(slots=True)
@@ -23,6 +23,7 @@ class Matches:
     how: dict[int, str] = field(default_factory=dict)  # for each review that has a part
     general: list[Block] = field(default_factory=list)
     strangers: list[str] = field(default_factory=list)  # names with a part but no review
+    without_part: set[int] = field(default_factory=set)  # which were given all the answers
 
     def add(self, review: int, how: str, blocks: Sequence[Block] = ()) -> None:
         self.own.setdefault(review, []).extend(blocks)
@@ -54,18 +55,19 @@ def match_parts(parts: Sequence[Part], reviews: Sequence[Quotable]) -> Matches:
     if not everything:
         return matches
     if keys == [None]:
-        matches.add(0, WHOLE_LETTER, everything)
+        matches.add(0, _WHOLE_LETTER, everything)
         return matches
     for part in (part for part in parts if part.blocks):
         _match(part, reviews, matches)
     people = [place for place, key in enumerate(keys) if key not in (EDITOR, None)]
     if len(people) == 1 and people[0] not in matches.how and not any(part.keys for part in parts):
-        matches.add(people[0], WHOLE_LETTER, everything)
+        matches.add(people[0], _WHOLE_LETTER, everything)
         matches.general = []
     # An editor mostly sums up the reviewers, so the answers may be anywhere.
     for place in set(range(len(keys))) - {*people, *matches.how}:
         answers = [b for b in everything if b.role is Role.ANSWER and not is_placeholder(b)]
-        matches.add(place, WHOLE_LETTER, answers)
+        matches.add(place, _WHOLE_LETTER, answers)
+        matches.without_part.add(place)
     return matches
 
 

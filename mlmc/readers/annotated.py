@@ -1,14 +1,18 @@
 """Reviews that are labelled by character offsets. docs/training.md describes the format."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from mlmc.errors import InputError
-from mlmc.readers.corpora import corpus_rows
+from mlmc.readers.corpora import corpus_rows, keys_like
+from mlmc.readers.formats.columns import listed
+from mlmc.readers.formats.row import BadRow
 from mlmc.text.annotated import AnnotatedReview, GoldAnswer, GoldPoint, Offsets
 from mlmc.text.categories import ACTIONS, KINDS
+
+_KEYS = {"id", "forum", "review", "rebuttal", "points", "start", "end", "kind", "answers", "action"}
 
 
 class _LabelError(ValueError):
@@ -18,6 +22,8 @@ class _LabelError(ValueError):
 def read_annotated(path: Path) -> list[AnnotatedReview]:
     reviews = []
     for number, row in enumerate(corpus_rows(path), start=1):
+        if isinstance(row, BadRow):
+            raise InputError(row.problem)
         try:
             reviews.append(_review(row, f"{path.name}-{number}"))
         except _LabelError as error:
@@ -27,6 +33,9 @@ def read_annotated(path: Path) -> list[AnnotatedReview]:
 
 
 def _review(row: dict[str, Any], default_id: str) -> AnnotatedReview:
+    _require(row, "it", "review", "points")
+    if "rebuttal" not in row:
+        _refuse_misspelt(row, "rebuttal", lambda value: isinstance(value, str) and " " in value)
     review, rebuttal = row.get("review"), row.get("rebuttal") or ""
     if not isinstance(review, str) or not isinstance(rebuttal, str):
         raise _LabelError("'review' must be a string, and 'rebuttal' a string or null.")
@@ -54,10 +63,27 @@ def _review(row: dict[str, Any], default_id: str) -> AnnotatedReview:
     return result
 
 
+def _require(holder: dict[str, Any], what: str, *keys: str) -> None:
+    for key in (key for key in keys if holder.get(key) is None):
+        _refuse_misspelt(holder, key, lambda value: value is not None)
+        if key not in holder:
+            raise _LabelError(f"{what} has no '{key}'. Its keys are: {listed(holder)}.")
+
+
+def _refuse_misspelt(holder: dict[str, Any], key: str, fits: Callable[[Any], bool]) -> None:
+    """Keys of the user's own are allowed, unless one looks like the missing `key` and `fits` it."""
+    if holder.get(key) is None:
+        for near in keys_like(key, holder.keys() - _KEYS):
+            if fits(holder[near]):
+                raise _LabelError(f"the key {near!r} is not known. If you mean '{key}', rename it.")
+
+
 def _objects(holder: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    items = holder.get(key)
+    items = holder[key]
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise _LabelError(f"'{key}' must be a list of objects. Write [] if there are none.")
+    for item in items:
+        _require(item, f"one of the {key}", "start", "end", *["answers"] * (key == "points"))
     return items
 
 
@@ -75,6 +101,7 @@ def _offsets(span: dict[str, Any], text: str, side: str) -> Offsets:
 
 
 def _category(span: dict[str, Any], key: str, options: Sequence[str]) -> Any:
+    _refuse_misspelt(span, key, options.__contains__)
     if (value := span.get(key)) is not None and value not in options:
         raise _LabelError(f"the {key} {value!r} is not one of {', '.join(options)}.")
     return value

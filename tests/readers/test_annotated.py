@@ -51,6 +51,35 @@ def test_a_wrong_label_is_refused_with_its_review(tmp_path, point, message):
 
 
 @pytest.mark.parametrize(
+    ("key", "typed"),
+    [
+        *(("review", "reveiw"), ("rebuttal", "rebutal"), ("points", "point"), ("start", "Start")),
+        *(("end", "ned"), ("kind", "knid"), ("answers", "answer"), ("action", "actoin")),
+    ],
+)
+def test_a_misspelt_key_is_named(tmp_path, key, typed):
+    line = json.dumps({"review": REVIEW, "rebuttal": REBUTTAL, "points": POINTS})
+    (path := tmp_path / "labels.jsonl").write_text(line.replace(f'"{key}"', f'"{typed}"'))
+    assert corpus_of(path) is Corpus.ANNOTATED
+    with pytest.raises(InputError, match=f"review 1: the key '{typed}' .* you mean '{key}'"):
+        read_annotated(path)
+
+
+def test_other_keys_are_allowed_and_a_missing_one_is_named(tmp_path):
+    point = {"start": 0, "end": 10, "answers": [SMALL | {"section": "Costs"}], "kinds": 2}
+    assert read(tmp_path, points=[point], reviewer="R1").points[0].kind is None
+    with pytest.raises(InputError, match=r"points has no 'end'\. Its keys are: 'start', 'stop'"):
+        read(tmp_path, points=[{"start": 0, "stop": 10}])
+
+
+def test_a_broken_line_is_named(tmp_path):
+    line = json.dumps({"review": REVIEW, "points": []})
+    (tmp_path / "labels.jsonl").write_text(f"{line}\n{line[:-1]}]\n{line}\n")
+    with pytest.raises(InputError, match="line 2 is not valid JSON"):
+        read_annotated(tmp_path / "labels.jsonl")
+
+
+@pytest.mark.parametrize(
     ("row", "corpus"),
     [
         ({"review": "Why?", "rebuttal": None, "points": []}, Corpus.ANNOTATED),

@@ -19,6 +19,7 @@ class Reason(StrEnum):
     REVIEWER_COMMENT = "reviewers' comments"
     OTHER_COMMENT = "comments by chairs and others"
     DECISION = "decisions and meta-reviews"
+    TITLE = "titles that say more than their note: a title is not searched for answers"
     EMPTY = "notes with no text"
     DELETED = "deleted notes"
     COPY = "further copies and revisions of a note"

@@ -12,6 +12,7 @@ from mlmc.readers.openreview.notes import Note
 from mlmc.readers.openreview.rounds import SITTING, part_number
 
 _LONGEST_COURTESY = 1_500
+_LONGEST_POINTER = 200  # a text that only points to its title
 _SENTENCE = re.compile(r"[^.!?\n]+")
 _COURTESY = re.compile(
     r"thank|grateful|gratitude|appreciat|\bdear\b|regards|sincerely|\bbest\b|\bauthors\b|\bhope\b"
@@ -98,6 +99,14 @@ def without_courtesies(notes: Sequence[Note]) -> list[Note]:
 def polite_opening(notes: Sequence[Note]) -> int:
     """How many of the first notes may only announce an answer, and so do not start a round."""
     return sum(1 for _ in takewhile(lambda note: _sounds_polite(note, False), notes))
+
+
+def says_more_in_title(title: str, text: str) -> bool:
+    """Whether an answer may stand in the title, above no text, or "See the title" or the like."""
+    if len(text) > _LONGEST_POINTER:
+        return False
+    in_title, in_text = sum(_own_words(title[:300])), sum(_own_words(text))
+    return in_text < min(in_title, 3) and in_title >= (2 if text.strip() else 1)
 
 
 def _is_courtesy(note: Note, is_late: bool) -> bool:

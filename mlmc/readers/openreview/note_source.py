@@ -59,6 +59,8 @@ class NoteSource:
                 )
             if self.orphans:
                 return "It has replies, but not the notes that they reply to. Add those."
+            if counts[Reason.TITLE]:
+                return "Some of the authors' notes say something only in their titles."
             if counts[Reason.COURTESY] or counts[Reason.LATER_ROUND] or counts[Reason.EMPTY]:
                 return "None of the authors' notes answers a review."
             if counts[Reason.REVIEWER_COMMENT] or counts[Reason.OTHER_COMMENT]:

@@ -13,6 +13,7 @@ from mlmc.readers.formats.embedded import embedded_json
 from mlmc.readers.formats.row import BadRow, Row, Rows
 from mlmc.readers.omissions import Omissions, Reason
 from mlmc.readers.openreview.addressing import Addressees
+from mlmc.readers.openreview.courtesies import says_more_in_title
 from mlmc.readers.openreview.forms import count_unused, join_fields, prose_fields, rating_of
 from mlmc.readers.openreview.kinds import Kind
 from mlmc.readers.openreview.listings import invitations, signer, sort_listing
@@ -175,7 +176,10 @@ class _Paper:
                     self._leave_out(reason, name)
                     continue
                 form = self._visible(item, reviewer(signature), name)
-            if (text := as_text(_first(form, _BODY_NAMES), "rebuttal")) and not text.isspace():
+            text = as_text(_first(form, _BODY_NAMES), "rebuttal") or ""
+            if says_more_in_title(as_label(form.get("title")) or "", text):
+                self._leave_out(Reason.TITLE, f"the title of {name}")
+            if text.strip():
                 parts.append((as_label(_first(form, ("id", "note_id"))), text))
         return join_sections(parts)
 

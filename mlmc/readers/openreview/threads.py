@@ -12,7 +12,11 @@ from mlmc.readers.formats.cells import CellError, as_label
 from mlmc.readers.formats.columns import plain_name
 from mlmc.readers.omissions import Omissions, Reason
 from mlmc.readers.openreview.addressing import Addressees
-from mlmc.readers.openreview.courtesies import polite_opening, without_courtesies
+from mlmc.readers.openreview.courtesies import (
+    polite_opening,
+    says_more_in_title,
+    without_courtesies,
+)
 from mlmc.readers.openreview.forms import (
     comment_fields,
     count_unused,
@@ -246,6 +250,8 @@ class Forum:
                 for name in note.content.keys() - {"title", *comment_fields(note.content)}:
                     if (note.id, name) not in self._private_fields:
                         left_out.add(Reason.FORM_FIELD, f"field {name} of note {note.id}")
+                if says_more_in_title(note.title, note.text):
+                    left_out.add(Reason.TITLE, f"the title of note {note.id}")
             else:
                 reason = self._privacy(note) or self._reason(note, connected, signatures)
                 left_out.add(reason, f"note {note.id}")
@@ -265,7 +271,10 @@ class Forum:
             return Reason.UNREVIEWED
         if note.origin is Origin.WRAPPING:
             return Reason.COPY
-        return self._passed_over.get(note.id, Reason.LATER_ROUND) if note.text else Reason.EMPTY
+        reason = self._passed_over.get(note.id, Reason.LATER_ROUND) if note.text else Reason.EMPTY
+        if reason in (Reason.EMPTY, Reason.COURTESY) and says_more_in_title(note.title, note.text):
+            return Reason.TITLE
+        return reason
 
     @cached_property
     def _connected(self) -> set[str]:

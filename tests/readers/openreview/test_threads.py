@@ -2,12 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mlmc.readers.omissions import Reason
 from mlmc.readers.openreview.dumps import notes_in
 from mlmc.readers.openreview.note_store import NoteStore
 from mlmc.readers.openreview.rounds import part_number
 from mlmc.readers.openreview.threads import Forum
 from mlmc.readers.record import ReadOptions
-from tests.readers.forums import forum, note, reply, review
+from tests.readers.forums import forum, note, read_dump, reply, review
 
 R, F = "Review0001", "Forum00001"
 ANSWER = "Lemma 2 closes the gap."
@@ -184,3 +185,22 @@ def test_any_order_of_notes_gives_the_same_threads(comments, random):
     used += [section.name for section in records[0].general_response_notes]
     assert len(used) == len(set(used))
     assert set(used) <= {row["id"] for row in rows if row["signatures"][0].endswith("Authors")}
+
+
+@pytest.mark.parametrize(
+    ("title", "comment", "counts"),
+    [
+        ("Lemma 2 closes the gap", "", {Reason.TITLE: 1}),
+        ("Lemma 2 closes the gap", "Thank you!", {Reason.TITLE: 1}),
+        ("Lemma 2 closes the gap", "See the title.", {Reason.TITLE: 1}),
+        ("Lemma 2", ANSWER, {}),
+        ("Response to Reviewer aaaa", "", {Reason.EMPTY: 1}),
+        ("Response to Reviewer aaaa", "Thank you!", {Reason.COURTESY: 1}),
+    ],
+)
+def test_an_answer_that_stands_only_in_a_title_is_counted(tmp_path, title, comment, counts):
+    assert (
+        read_dump(tmp_path, [review(), reply("a", R, 9, comment, title)]).left_out.counts == counts
+    )
+    paper = {"reviews": [{"review": "A gap.", "rebuttal": [{"title": title, "comment": comment}]}]}
+    assert read_dump(tmp_path, [paper]).left_out.counts[Reason.TITLE] == counts.get(Reason.TITLE, 0)

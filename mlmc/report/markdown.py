@@ -6,9 +6,10 @@ tells which highlight it is in. Only the tags named here are written, and all te
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from html import escape
+from itertools import zip_longest
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -86,6 +87,19 @@ def _has_markup(text: str) -> bool:
     )
 
 
+def _images_as_links(tokens: list[Token]) -> Iterator[Token]:
+    """With its rule for images off, the parser gives `![a](b)` as "!" and a link."""
+    is_image = False
+    for token, after in zip_longest(tokens, [each.type for each in tokens[1:]]):
+        if token.type == "text" and after == "link_open" and token.content.endswith("!"):
+            token.content, is_image = token.content[:-1], True
+        yield token
+        if token.type == "link_open" and is_image:
+            is_image = False
+            if after == "link_close":  # it has no description, and the link would not show
+                yield Token("image", "", 0, content="image")
+
+
 def _ends_table(state: StateBlock, line: int, end: int, is_probe: bool) -> bool:
     """Markdown would take the prose right under a table for more rows."""
     is_in_table = is_probe and state.parentType == "table"
@@ -158,7 +172,7 @@ class _Reader:
             return
         pieces = _BOLD.split(content) if "**" in content else [content]
         if any(map(_has_markup, pieces)):
-            for token in _parser().inline.parse(content, _parser(), {}, []):
+            for token in _images_as_links(_parser().inline.parse(content, _parser(), {}, [])):
                 self._inline(token)
             return
         for place, piece in enumerate(pieces):
@@ -180,6 +194,8 @@ class _Reader:
         elif kind == "text_special":
             if (start := self._find(token.markup)) is not None:
                 writer.atom(start, escape(token.content))
+        elif kind == "image":
+            self._writer.atom(self._at, token.content)
         elif kind == "code_inline":
             self._code(token.markup)
         elif kind == "link_open":

@@ -53,7 +53,8 @@ class Raised(NamedTuple):
     @property
     def standing(self) -> Standing:
         point = self.point
-        if point.kind == "typo":
+        # A request that the model mistook for a typo must not be hidden while it is open.
+        if point.kind == "typo" and not point.likely_open:
             return Standing.TYPO
         if point.answers:
             actions = {answer.action for answer, _ in point.answers} - {"referred"}
@@ -105,8 +106,8 @@ class Concern:
 def concerns_of(reviews: Sequence[Review]) -> dict[Standing, list[Concern]]:
     """Every point once. Under each standing, what more reviewers raised comes first."""
     every = [Raised(review, point) for review in reviews for point in review.outline.points]
-    groups = [[each] for each in every if each.point.kind == "typo"]
-    others = [each for each in every if each.point.kind != "typo"]
+    groups = [[each] for each in every if each.standing is Standing.TYPO]
+    others = [each for each in every if each.standing is not Standing.TYPO]
     rows = [each.review.record.row for each in others]
     for group in same_concerns([each.point for each in others], rows):
         groups.append(sorted((others[n] for n in group), key=lambda each: _RANKS[each.standing]))

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.commands import mlmc, refused
-from tests.report.scripted import MARKUP, discussed, review, reviews, write_job
+from tests.report.scripted import MARKUP, discussed, judged, review, reviews, write_job
 
 HOSTILE = [
     *(MARKUP, "=1+1", "@a", "+ b", "- c", "1. d", "2) e", "# f", "> g", "![h](i) [j](k)"),
@@ -63,6 +63,18 @@ def test_markdown_has_a_section_a_paper_and_folds_typos(digest):
     ]
     assert "### Review ann, Review bob: experiments" in text
     assert re.search(r"<details><summary>Typos \(1\).*Write mast.*</details>", text, re.S)
+
+
+def test_a_typo_is_not_folded_away_while_it_is_likely_open(digest):
+    points = [
+        ("- Write mast, not mats.", "We will.", 0.01, judged("typo", None, 0.4)),
+        ("- The sign in Lemma 2 is wrong.", "We tried.", 0.01, judged("typo", None, 0.9)),
+    ]
+    rows = digest([review("ann", "sails", points)], "csv")
+    assert [(row["standing"], row["points"]) for row in rows if row["entry"] == "concern"] == [
+        ("likely_open", "Review ann P2"),
+        ("typo", "Review ann P1"),
+    ]
 
 
 def test_without_open_scores_every_unanswered_point_comes_first(digest):

@@ -94,7 +94,7 @@ def discussed():
                     0.2,
                     judged("experiments", None, 0.6),
                 ),
-                ("- Write mast, not mats.", "We will.", 0.01, judged("typo", None, 0.9)),
+                ("- Write mast, not mats.", "We will.", 0.01, judged("typo", None, 0.4)),
             ],
             **paper | {"rating": "3", "general_response": "Thanks to everyone."},
         ),

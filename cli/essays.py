@@ -28,7 +28,8 @@ def train(
     dev: Annotated[Path, typer.Option(metavar="FILE", help="The file that chooses the epoch.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The model's folder.")],
     system: Annotated[
-        str | None, typer.Option(metavar="NAME", help="joint (the default), blcc, mtl or parser.")
+        str | None,
+        typer.Option(metavar="NAME", help="joint (the default), blcc, mtl, parser or transition."),
     ] = None,
     search: Annotated[
         int | None,

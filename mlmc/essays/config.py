@@ -19,7 +19,7 @@ class EssayConfig:
     A new setting also needs a line in absent_settings.py, for the models that were stored before.
     """
 
-    system: Literal["joint", "blcc", "mtl", "parser"] = "joint"
+    system: Literal["joint", "blcc", "mtl", "parser", "transition"] = "joint"
     level: Literal["auto", "paragraph", "essay"] = "auto"
 
     # Word vectors

@@ -28,11 +28,16 @@ def parsed(
     """The best tree under `arcs` [token, head], then the best label for each of its arcs."""
     heads = best_heads(arcs)
     tags = (emissions + head_emissions[heads]).argmax(axis=1)
+    return from_tree(heads.tolist(), tags.tolist(), labels)
+
+
+def from_tree(heads: Sequence[int], tags: Sequence[int], labels: Sequence[Label]) -> Repaired:
+    """The components of a labelled tree, in which a token that is its own head is a root."""
     tokens = [
         labels[tag]._replace(link=head)
         if labels[tag].kind == PREMISE and head != token
         else labels[tag]
-        for token, (tag, head) in enumerate(zip(tags.tolist(), heads.tolist(), strict=True))
+        for token, (tag, head) in enumerate(zip(tags, heads, strict=True))
     ]
     return repair(tokens, absolute=True)
 

@@ -6,13 +6,16 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from mlmc.essays.config import EssayConfig
 from mlmc.essays.inputs import linker_inputs, stacked, tagger_inputs
 from mlmc.essays.labels import KINDS, Component, Document, Role
-from mlmc.essays.model import AXES, ENCODER, LINKER, TAGGER, EssayModel
+from mlmc.essays.model import AXES, ENCODER, LINKER, STEPPER, TAGGER, EssayModel
+from mlmc.essays.moves import FOCUS, Move
 from mlmc.essays.nn.encoder import Encoder
 from mlmc.essays.nn.network import EssayNetwork
 from mlmc.essays.vectors import word_vectors
 from mlmc.export.graphs import trace
+from mlmc.model.inputs import Arrays
 from mlmc.model.parity import TOLERANCES, Probe, check_probes
 from mlmc.runtime.backends.base import Backend
 from mlmc.runtime.backends.onnx_runtime import OnnxBackend
@@ -63,6 +66,25 @@ def probes_of(model: EssayModel, reference: Backend, lengths: Sequence[int]) -> 
         inputs = tagger_inputs(documents, vectors, member.config.system)
         outputs = reference.run(member.graph(TAGGER), inputs)
         yield Probe(member.graph(TAGGER), inputs, outputs)
-        if "states" in outputs:
+        if member.config.system == "joint":
             inputs = {"states": outputs["states"]} | linker_inputs(documents, components)
             yield Probe(member.graph(LINKER), inputs, reference.run(member.graph(LINKER), inputs))
+        elif member.config.system == "transition":
+            inputs = _stepper_inputs(member.config, len(model.labels), lengths)
+            yield Probe(member.graph(STEPPER), inputs, reference.run(member.graph(STEPPER), inputs))
+
+
+def _stepper_inputs(config: EssayConfig, label_count: int, lengths: Sequence[int]) -> Arrays:
+    """One step for each document, of random numbers that depend only on its length."""
+
+    def drawn(stream: int, *shape: int) -> np.ndarray:
+        rows = [np.random.default_rng([stream, each]).uniform(-1, 1, shape) for each in lengths]
+        return np.array(rows, np.float32)
+
+    return {
+        "focus": drawn(0, len(FOCUS), config.width),
+        "under": drawn(1, 2 * config.table_width),
+        "earlier": drawn(2, 2 * config.table_width),
+        "move": np.array(lengths, np.int32) % len(Move),
+        "label": np.array(lengths, np.int32) % label_count,
+    }

@@ -20,14 +20,16 @@ from mlmc.model.entries import EntryError, Section
 from mlmc.model.host import HOST_ARRAYS, TOKENIZER
 from mlmc.model.manifest import Format
 
-ENCODER, TAGGER, LINKER = "encoder", "tagger", "linker"
+ENCODER, TAGGER, LINKER, STEPPER = "encoder", "tagger", "linker", "stepper"
 ENCODER_OUTPUTS = ("token_vectors",)
 _TAGGER_OUTPUTS = {
     "blcc": ("emissions",),
     "mtl": ("emissions",),
     "parser": ("arcs", "emissions", "head_emissions"),
     "joint": ("emissions", "states"),
+    "transition": ("states",),
 }
+_STEPPER_OUTPUTS = ("moves", "labels", "stack", "history")
 _WORDS, _COMPONENTS = ("batch", "words"), ("batch", "components")
 # The names of each array's dynamic axes, which come first.
 AXES = (
@@ -37,6 +39,7 @@ AXES = (
     | dict.fromkeys(("spans", "tagged", "sentences", "kinds"), _COMPONENTS)
     | dict.fromkeys(("links", "opposes"), (*_COMPONENTS, "components"))
     | {"arcs": (*_WORDS, "words")}
+    | dict.fromkeys(("focus", "under", "earlier", "move", "label", *_STEPPER_OUTPUTS), ("batch",))
 )
 _SCORES = ("start", "between", "end")
 _SMALLEST_WINDOW = 3  # one piece of a word between the two special tokens
@@ -115,6 +118,8 @@ def _graph_outputs(members: Sequence[Member]) -> dict[str, tuple[str, ...]]:
         outputs[member.graph(TAGGER)] = _TAGGER_OUTPUTS[member.config.system]
         if member.config.system == "joint":
             outputs[member.graph(LINKER)] = ("kinds", "links", "opposes")
+        elif member.config.system == "transition":
+            outputs[member.graph(STEPPER)] = _STEPPER_OUTPUTS
     return outputs
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,11 @@ import numpy as np
 from mlmc.console import log, progress_bar
 from mlmc.errors import InputError
 from mlmc.essays.conll import Corpus
-from mlmc.essays.decoding import closest_targets, forest, parsed, voted
+from mlmc.essays.decoding import closest_targets, forest, from_tree, parsed, voted
+from mlmc.essays.greedy import greedy_trees
 from mlmc.essays.inputs import like_lengths, linker_inputs, tagger_inputs
 from mlmc.essays.labels import Document, Label
-from mlmc.essays.model import ESSAY_MODEL, LINKER, TAGGER, EssayModel, Member
+from mlmc.essays.model import ESSAY_MODEL, LINKER, STEPPER, TAGGER, EssayModel, Member
 from mlmc.essays.repairs import Repaired, repair
 from mlmc.essays.vectors import in_groups, word_vectors
 from mlmc.model.crf import viterbi
@@ -90,6 +92,10 @@ class EssayPipeline:
                 parsed(arcs[row, :size, :size], own[row, :size], heads[row, :size], labels)
                 for row, size in enumerate(lengths)
             ]
+        if member.config.system == "transition":
+            step = partial(self.backend.run, member.graph(STEPPER))
+            trees = greedy_trees(step, scores["states"], lengths, member.config.table_width)
+            return [from_tree(*tree, labels) for tree in trees]
         found = tagged(member, labels, scores["emissions"], lengths)
         if member.config.system != "joint":
             return found

@@ -21,7 +21,7 @@ from mlmc.runtime.backends.torch_backend import TorchBackend
 from mlmc.text.limits import LimitError
 from tests.essays.running import evaluate
 
-every_system = pytest.mark.parametrize("system", ["joint", "blcc", "mtl", "parser"])
+every_system = pytest.mark.parametrize("system", ["joint", "blcc", "mtl", "parser", "transition"])
 
 
 @every_system

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from torch import Tensor, nn
-from torchcrf import CRF
 
 from mlmc.essays.config import EssayConfig
 from mlmc.essays.labels import Label
-from mlmc.essays.model import CRF_SYSTEMS, LINKER, TAGGER, Member
+from mlmc.essays.model import CRF_SYSTEMS, LINKER, STEPPER, TAGGER, Member
+from mlmc.essays.nn.crf import LongCRF
 from mlmc.essays.nn.linker import Linker
-from mlmc.essays.nn.taggers import ContextEncoder, Parser, Tagger
+from mlmc.essays.nn.stepper import Stepper
+from mlmc.essays.nn.taggers import ContextEncoder, Parser, Tagger, WordStates
 from mlmc.nn.predictors import host_transitions
 
 
@@ -26,10 +27,13 @@ class EssayNetwork(nn.Module):
         super().__init__()
         self.number, self.config, system = number, config, config.system
         context = ContextEncoder(config, mean, spread)
-        self.tagger: Parser | Tagger = (Parser if system == "parser" else Tagger)(
-            config, context, len(labels)
+        self.tagger: Parser | Tagger | WordStates = (
+            WordStates(context)
+            if system == "transition"
+            else (Parser if system == "parser" else Tagger)(config, context, len(labels))
         )
-        self.crf = CRF(len(labels), batch_first=True) if system in CRF_SYSTEMS else None
+        self.stepper = Stepper(config, len(labels)) if system == "transition" else None
+        self.crf = LongCRF(len(labels)) if system in CRF_SYSTEMS else None
         self.linker = Linker(config) if system == "joint" else None
         # `mtl` also predicts each label's component part and relation part. These lists map a
         # label's index to the index of each part.
@@ -48,7 +52,7 @@ class EssayNetwork(nn.Module):
 
     @property
     def graphs(self) -> dict[str, nn.Module]:
-        parts = {TAGGER: self.tagger, LINKER: self.linker}
+        parts = {TAGGER: self.tagger, LINKER: self.linker, STEPPER: self.stepper}
         return {self.member.graph(part): module for part, module in parts.items() if module}
 
 

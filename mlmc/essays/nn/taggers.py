@@ -95,6 +95,13 @@ class Tagger(_WithContext):
         return (self.output(states), states) if self.gives_states else (self.output(states),)
 
 
+class WordStates(_WithContext):
+    """The tagger of `transition`, which leaves all decisions to the stepper."""
+
+    def forward(self, **inputs: Tensor) -> tuple[Tensor]:
+        return (self.context(**inputs),)
+
+
 class Parser(_WithContext):
     """A biaffine score for each arc. An arc's label is scored by its two ends."""
 

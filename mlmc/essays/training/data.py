@@ -14,8 +14,10 @@ from mlmc.essays.model import ENCODER, ENCODER_OUTPUTS
 from mlmc.essays.nn.encoder import Encoder, lower_layers
 from mlmc.essays.training.glove import read_glove
 from mlmc.essays.training.targets import token_labels
+from mlmc.essays.training.traces import traces_of
 from mlmc.essays.vectors import in_groups, word_vectors
 from mlmc.essays.windows import WordTokenizer
+from mlmc.model.inputs import Arrays
 from mlmc.nn.token_vectors import TokenVectors, pretrained_tokenizer
 from mlmc.runtime.backends.torch_backend import TorchBackend
 from mlmc.training.distil import distil_vectors
@@ -39,6 +41,7 @@ class EssayData:
     dev: Sequence[Example]
     labels: Sequence[Label]  # the labels that occur in `train`
     tags: Sequence[np.ndarray]  # for each example in `train`, its indices into `labels`
+    traces: Sequence[Arrays]  # for `transition`: the oracle's steps through each example in `train`
 
 
 def prepare(
@@ -58,8 +61,9 @@ def prepare(
     labels = sorted({label for sequence in sequences for label in sequence}, key=str)
     numbers = {label: number for number, label in enumerate(labels)}
     tags = [np.array([numbers[label] for label in sequence]) for sequence in sequences]
+    traces = traces_of(train, tags) if config.system == "transition" else []
     return EssayData(
-        tokenizer, encoder, examples[: len(train)], examples[len(train) :], labels, tags
+        tokenizer, encoder, examples[: len(train)], examples[len(train) :], labels, tags, traces
     )
 
 

@@ -1,4 +1,4 @@
-"""Argument mining as a task for the training loop, for each of the four systems."""
+"""Argument mining as a task for the training loop, for each of the systems."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -15,11 +15,14 @@ from mlmc.errors import InputError
 from mlmc.essays.config import stored_config
 from mlmc.essays.inputs import like_lengths, linker_inputs, stacked, tagger_inputs
 from mlmc.essays.model import EssayModel
+from mlmc.essays.moves import Move
 from mlmc.essays.nn.network import EssayNetwork
+from mlmc.essays.nn.taggers import Parser, WordStates
 from mlmc.essays.pipeline import EssayPipeline, tagged
 from mlmc.essays.scoring import score_document
 from mlmc.essays.training.data import EssayData, Example
 from mlmc.essays.training.targets import UNKNOWN, gold_share, table_targets, token_heads
+from mlmc.essays.training.traces import stacked_traces
 from mlmc.evaluation.measures import total
 from mlmc.model.crf import FORBIDDEN
 from mlmc.model.entries import Section, is_number
@@ -60,6 +63,7 @@ class Batch:
     tags: np.ndarray  # [B, N]
     # For `joint`: whether each example's table has the gold components. None in pre-training.
     from_gold: Sequence[bool] | None
+    traces: Sequence[Arrays]  # for `transition`
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ class EssayLearner:
                 [train[member] for member in members],
                 stacked([self.data.tags[member] for member in members], np.int64),
                 [random.random() < share for _ in members] if linking >= 0 else None,
+                [self.data.traces[member] for member in members if self.data.traces],
             )
             for members in like_lengths(lengths, config.batch_words)
         ]
@@ -96,13 +101,15 @@ class EssayLearner:
         inputs = self._on_device(tagger_inputs(documents, vectors, config.system))
         tags = torch.as_tensor(batch.tags, device=self.device)
         mask = mask_of(inputs["lengths"], tags.shape[1])
-        if config.system == "parser":
+        if isinstance(network.tagger, Parser):
             loss = self._parser_loss(batch, inputs, tags, mask)
+        elif isinstance(network.tagger, WordStates):
+            loss = self._transition_loss(batch, network.tagger.context(**inputs))
         else:
             states = network.tagger.context(**inputs)
             emissions = network.tagger.output(states)
             loss = (
-                -network.crf(emissions, tags, mask)
+                network.crf.loss(emissions, tags, mask)
                 if network.crf
                 else _cross_entropy(emissions[mask], tags[mask])
             )
@@ -121,6 +128,17 @@ class EssayLearner:
         arc_loss = _cross_entropy(arcs.masked_fill(~mask[:, None], FORBIDDEN)[mask], heads[mask])
         label_loss = _cross_entropy((emissions + take(head_emissions, heads))[mask], tags[mask])
         return label_loss + self.network.config.link_weight * arc_loss
+
+    def _transition_loss(self, batch: Batch, states: Tensor) -> Tensor:
+        assert self.network.stepper is not None
+        steps = self._on_device(stacked_traces(batch.traces))
+        chosen = steps["depths"] > 0
+        forbidden = steps.pop("allowed")[chosen] == 0
+        move_scores, label_scores = self.network.stepper.along(states, **steps)
+        moves, labels = steps["moves"][chosen], steps["labels"][chosen]
+        move_loss = _cross_entropy(move_scores.masked_fill(forbidden, FORBIDDEN), moves)
+        label_loss = _cross_entropy(label_scores, labels.masked_fill(moves == Move.SHIFT, UNKNOWN))
+        return label_loss + self.network.config.link_weight * move_loss
 
     def _table_loss(self, batch: Batch, emissions: Tensor, states: Tensor) -> Tensor | float:
         if self.network.linker is None or batch.from_gold is None:
@@ -165,10 +183,14 @@ class EssayLearner:
     def after_step(self) -> None:
         """Do nothing. This CRF forbids no transitions, since invalid labels are repaired later."""
 
-    def evaluate(self) -> EpochFigures:
+    def pipeline(self) -> EssayPipeline:
+        """The network as it is now, run in torch. It has no encoder, and so needs word vectors."""
         model = EssayModel(self.data.tokenizer, self.data.labels, [self.network.member])
         backend = TorchBackend(self.network.graphs, model.outputs, str(self.device))
-        return dev_figures(EssayPipeline(model, backend), self.data.dev)
+        return EssayPipeline(model, backend)
+
+    def evaluate(self) -> EpochFigures:
+        return dev_figures(self.pipeline(), self.data.dev)
 
     def save(self, history: Sequence[EpochFigures]) -> None:
         (self.folder / WEIGHTS).write_bytes(save(trainable_weights(self.network)))

@@ -31,7 +31,7 @@ from mlmc.training.curves import write_curves
 from mlmc.training.loop import RESUME_FILE, EpochFigures, fit, mark_unfinished
 from mlmc.training.run import run_folder
 
-_OWN_FILES = re.compile(r"member-\d+|(tagger|linker)-\d+\.onnx|essays\.json")
+_OWN_FILES = re.compile(r"member-\d+|(tagger|linker|stepper)-\d+\.onnx|essays\.json")
 
 
 def train(

@@ -13,12 +13,14 @@ UNKNOWN = -100  # torch's cross entropy ignores this target
 def token_labels(document: Document, system: str) -> list[Label]:
     """The labels that `system`'s tagger learns, without the parts that it predicts elsewhere.
 
-    The parser finds links as arcs, and `joint` finds links and stances in its table.
+    The two parsers find links as arcs, and `joint` finds links and stances in its table.
     """
     labels = labels_of(document.components, len(document.words))
     if system == "joint":
         return [label.component_part for label in labels]
-    return [label._replace(link=None) for label in labels] if system == "parser" else labels
+    if system in ("parser", "transition"):
+        return [label._replace(link=None) for label in labels]
+    return labels
 
 
 def token_heads(document: Document) -> np.ndarray:

@@ -2,66 +2,89 @@
 
     MLMC_DATA=DIR python -m benchmarks.essays OUT [ROW...]
 
-OUT keeps the models and the figures, so a row that is done is not run again. It has a feature
-cache of its own: the first row of each level pays for running the encoder.
+OUT keeps the weights and the figures, so a run that is done is not run again. It also keeps the
+frozen encoder's vectors, which only the first run of each level computes.
 """
 
 import argparse
 import json
 import os
-import subprocess
-import sys
-from dataclasses import asdict
+import time
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
-from benchmarks.process import measure
-from mlmc.essays.model import ESSAY_MODEL
-from mlmc.essays.scoring import MEASURES
+import torch
 
-MLMC = [sys.executable, "-m", "mlmc", "essays"]
-SHORT = "--set epochs=8"
-CHEAP = "--set token_vectors=static --set width=96"
-HEADER = "| Level | Flags | Dev | C 100% | C 50% | R 100% | R 50% | Labels | Repairs | Minutes |"
-# The level, and the flags of `mlmc essays train`.
+from mlmc.console import logging_to_stderr
+from mlmc.essays.config import EssayConfig, make_config
+from mlmc.essays.conll import read_corpus
+from mlmc.essays.scoring import MEASURES, scorecard
+from mlmc.essays.training.data import prepare
+from mlmc.essays.training.identity import training_identity
+from mlmc.essays.training.learner import EssayLearner
+from mlmc.essays.training.run import untrained_network
+from mlmc.training.loop import fit
+
+EPOCHS = 8
+HEADER = "| Level | System | C 100% | C 50% | R 100% | R 50% |"
+
+
+class Row(NamedTuple):
+    level: str
+    title: str
+    settings: dict[str, Any]
+    seeds: int = 1
+
+
+_OTHERS = ("blcc", "mtl", "parser", "transition")
 ROWS = {
-    "joint": ("paragraph", ""),
-    "joint-no-roles": ("paragraph", "--set paragraph_roles=false --set epochs=12"),
-    **{name: ("paragraph", f"--system {name} {SHORT}") for name in ("blcc", "mtl", "parser")},
-    "search": ("paragraph", f"--system mtl {SHORT} --search 3 {CHEAP}"),
-    "essay-joint": ("essay", "--set epochs=12"),
-    **{
-        f"essay-{name}": ("essay", f"--system {name} {SHORT}") for name in ("blcc", "mtl", "parser")
-    },
+    "no-roles": Row("paragraph", "`joint`, without roles", {"paragraph_roles": False}, seeds=3),
+    "joint": Row("paragraph", "`joint` (the default)", {}, seeds=3),
+    **{name: Row("paragraph", f"`{name}`", {"system": name}) for name in _OTHERS},
+    **{f"essay-{n}": Row("essay", f"`{n}`", {"system": n}) for n in ("joint", *_OTHERS)},
 }
 
 
-def measured(name: str, data: Path, out: Path) -> dict[str, Any]:
-    record = out / f"{name}.json"
+def measured(name: str, seed: int, corpora: Path, out: Path) -> dict[str, Any]:
+    folder, record = out / f"{name}-{seed}", out / f"{name}-{seed}.json"
     if not record.exists():
-        level, flags = ROWS[name]
-        files, model = data / "essays" / f"{level}-level", out / name
-        paths = [f"--train={files}/train.dat", f"--dev={files}/dev.dat", f"--out={model}"]
-        cost = measure([*MLMC, "train", *paths, *flags.split(), "--overwrite"])
-        test = subprocess.check_output(
-            [*MLMC, "evaluate", f"{files}/test.dat", f"--model={model}", "--json"]
-        )
-        dev = ESSAY_MODEL.read(model)["training"]["dev"]
-        record.write_text(json.dumps({"cost": asdict(cost), "dev": dev, "test": json.loads(test)}))
+        row, started = ROWS[name], time.process_time()
+        config = make_config(row.settings | {"level": row.level, "epochs": EPOCHS, "seed": seed})
+        figures = trained_and_scored(config, corpora / f"{row.level}-level", folder)
+        record.write_text(json.dumps(figures | {"cpu_seconds": time.process_time() - started}))
     return dict(json.loads(record.read_text()))
 
 
-def table_row(name: str, figures: dict[str, Any]) -> str:
-    (level, flags), dev, test, cost = ROWS[name], figures["dev"], figures["test"], figures["cost"]
-    cells = [
-        level,
-        f"`{flags}`" if flags else "none",
-        f"{dev['component_f1_100']:.1f} / {dev['relation_f1_100']:.1f}",
-        *(f"{test[f'{kind}_f1_{overlap}']:.2f}" for kind, overlap in MEASURES),
-        f"{test['label_macro_f1']:.2f}",
-        " / ".join(map(str, test["repairs"].values())),
-        f"{cost['cpu_seconds'] / 60:.1f} / {cost['seconds'] / 60:.1f}",
-    ]
+def trained_and_scored(config: EssayConfig, files: Path, folder: Path) -> dict[str, Any]:
+    """As `mlmc essays train` and `evaluate`, but in torch and from cached vectors.
+
+    Exporting and running the same encoder for every run would take a third of the time.
+    """
+    train, dev, test = (read_corpus(files / f"{p}.dat").documents for p in ("train", "dev", "test"))
+    device = torch.device("cpu")
+    data = prepare(config, train, [*dev, *test], device)
+    vectors = [each.vectors for each in data.dev[len(dev) :]]
+    data = replace(data, dev=data.dev[: len(dev)])
+
+    folder.mkdir(exist_ok=True)
+    identity = training_identity([config], "", train, dev)
+    learner = EssayLearner(untrained_network(1, config, data), data, device, folder, identity)
+    history = fit(learner, config, folder, identity)
+    found = learner.pipeline().from_vectors(test, vectors)
+    repairs = sum((each.counts for each in found), Counter())
+    return {"dev": history, "test": scorecard(test, [each.components for each in found], repairs)}
+
+
+def table_row(row: Row, runs: list[dict[str, Any]]) -> str:
+    """The mean over the runs, with the lowest and the highest if there are several."""
+    cells = [row.level, row.title]
+    for kind, overlap in MEASURES:
+        scores = [run["test"][f"{kind}_f1_{overlap}"] for run in runs]
+        spread = f" ({min(scores):.1f}–{max(scores):.1f})" if len(runs) > 1 else ""
+        cells.append(f"{fmean(scores):.1f}{spread}")
     return f"| {' | '.join(cells)} |"
 
 
@@ -74,14 +97,20 @@ def main() -> None:
         parser.error(f"no row is called {unknown.pop()}; the rows are {', '.join(ROWS)}")
     if not os.environ.get("MLMC_DATA"):
         parser.error("set MLMC_DATA to the folder that holds essays/")
+    corpora = Path(os.environ["MLMC_DATA"]) / "essays"
     arguments.out.mkdir(parents=True, exist_ok=True)
     os.environ["MLMC_CACHE"] = str(arguments.out / "cache")
+    torch.set_num_threads(1)
     print(HEADER)
-    print("|---" * 10 + "|")
+    print("|---|---" + "|--:" * len(MEASURES) + "|")
+    seconds = 0.0
     for name in arguments.rows or ROWS:
-        figures = measured(name, Path(os.environ["MLMC_DATA"]), arguments.out)
-        print(table_row(name, figures), flush=True)
+        runs = [measured(name, seed, corpora, arguments.out) for seed in range(ROWS[name].seeds)]
+        print(table_row(ROWS[name], runs), flush=True)
+        seconds += sum(run["cpu_seconds"] for run in runs)
+    print(f"\nThe runs took {seconds / 60:.0f} CPU minutes.")
 
 
 if __name__ == "__main__":
-    main()
+    with logging_to_stderr():
+        main()

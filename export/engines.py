@@ -13,7 +13,7 @@ from mlmc.files import atomic_file, file_hash
 from mlmc.model.bundle import ENGINE_LOCK, ENGINES, GRAPHS, Bundle
 from mlmc.model.manifest import model_folder
 from mlmc.runtime.backends.gpu import refuse_int8
-from mlmc.runtime.backends.nvidia import Gpu, GpuError, find_gpu, has_driver, require_driver
+from mlmc.runtime.backends.nvidia import Gpu, GpuError, has_driver, require_driver
 from mlmc.runtime.backends.trt.library import Library, load_library
 from mlmc.runtime.backends.trt.profiles import PROFILE_AXES, Profiles, as_text, default_profiles
 from mlmc.runtime.backends.trt.store import EngineKey, Engines, NoEngines, find_engines
@@ -32,7 +32,7 @@ class Target:
         library = load_library(with_gpu=has_driver())
         require_extra(library.name.replace("_", "-"), "Building engines", "onnx")
         try:
-            return cls(library, find_gpu(device or 0))
+            return cls(library, library.find_gpu(device or 0))
         except GpuError as error:
             if device is not None:
                 raise
@@ -60,7 +60,7 @@ def ensure_engines(options: RunOptions) -> None:
     refuse_int8(bundle.precision)
     require_driver()
     library = load_library(with_gpu=True)
-    gpu = find_gpu(options.device or 0)
+    gpu = library.find_gpu(options.device or 0)
     try:
         find_engines(bundle, library, gpu)
     except NoEngines:

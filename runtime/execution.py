@@ -49,7 +49,8 @@ def choose_executor(
 ) -> AbstractContextManager[Executor]:
     """`cores` is --workers. `resumes` is the job's --out, or None if the job starts afresh."""
     cores = cores or (usable_cores() if ray in (None, "local") else None)
-    workload = Workload(row_count, cores, _begun_on(resumes) if resumes else None)
+    is_auto = workers.options.backend == BackendName.auto
+    workload = Workload(row_count, cores, _begun_on(resumes) if resumes and is_auto else None)
     workers = replace(workers, options=replace(workers.options, workload=workload))
     if ray is not None:
         return _on_ray(workers, ray, cores)

@@ -1,7 +1,9 @@
 """What `mlmc doctor` reports. A back end counts as ready only once it has been opened."""
 
 import platform
+import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -12,13 +14,13 @@ from mlmc.runtime.jobs.process import usable_cores
 from mlmc.runtime.options import RunOptions, Workload
 
 _RUNTIMES = ("onnxruntime", "onnxruntime-gpu")
-# Each package, and the extra that installs it.
+# Each library, the extra that installs it, and the packages that may hold it.
 _OPTIONAL = {
-    "nvidia-cudnn-cu13": "gpu",
-    "tensorrt": "tensorrt",
-    "tensorrt-rtx": "tensorrt-rtx",
-    "torch": "train",
-    "ray": "ray",
+    "cuDNN": ("gpu", ["nvidia-cudnn-cu13", "nvidia-cudnn-cu12"]),
+    "TensorRT": ("tensorrt", ["tensorrt-cu13", "tensorrt-cu12", "tensorrt"]),
+    "TensorRT-RTX": ("tensorrt-rtx", ["tensorrt-rtx-cu13", "tensorrt-rtx-cu12"]),
+    "torch": ("train", ["torch"]),
+    "ray": ("ray", ["ray"]),
 }
 
 
@@ -27,9 +29,29 @@ def versions() -> Iterator[tuple[str, str]]:
     yield "Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"
     for package in (*_RUNTIMES, "onnx", "cuda-bindings"):
         if version := _version(package):
+            yield package, version + (_built_for() if package == "onnxruntime-gpu" else "")
+    for library, (extra, packages) in _OPTIONAL.items():
+        found = {name: version for name in packages if (version := _version(name))}
+        for package, version in found.items():
             yield package, version
-    for package, extra in _OPTIONAL.items():
-        yield package, _version(package) or f'not installed (pip install ".[{extra}]")'
+        if not found:
+            yield library, f'not installed (pip install ".[{extra}]")'
+
+
+def _built_for() -> str:
+    try:
+        from onnxruntime import cuda_version
+    except Exception:
+        return ""  # opening a back end reports what is broken
+    return f", for CUDA {cuda_version}" if cuda_version else ""
+
+
+def cpu() -> str:
+    name = platform.processor() or platform.machine()
+    with suppress(OSError):
+        found = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M)
+        name = found[1] if found else name
+    return f"{name}; cores to use: {usable_cores()}"
 
 
 def clash() -> str | None:

@@ -1,9 +1,10 @@
 """A bundle's graphs on ONNX Runtime's CUDA provider."""
 
 import io
-from collections.abc import Mapping
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import onnxruntime
@@ -15,6 +16,8 @@ from mlmc.runtime.backends.gpu import GpuBackend, check_on_gpu
 from mlmc.runtime.backends.nvidia import (
     GpuError,
     OutOfGpuMemory,
+    find_gpu,
+    require_cuda,
     require_driver,
 )
 from mlmc.runtime.backends.onnx_runtime import OnnxBackend
@@ -22,6 +25,9 @@ from mlmc.runtime.faults import means_out_of_memory
 
 PROVIDER = "CUDAExecutionProvider"
 REINSTALL = "pip uninstall -y onnxruntime onnxruntime-gpu && pip install onnxruntime-gpu"
+# From 1.27, the package is built for CUDA 13.
+_FOR_CUDA_12 = '"onnxruntime-gpu[cuda,cudnn]<1.27"'
+_WARNINGS, _ERRORS, _FATAL_ERRORS = 2, 3, 4  # ONNX Runtime's levels of logging
 _FIX = (
     "Check --device against `nvidia-smi`. For the CUDA and cuDNN libraries, run in your clone of "
     'mlmc: pip install ".[gpu]"'
@@ -39,6 +45,10 @@ class CudaBackend(GpuBackend):
                 "This ONNX Runtime has no CUDA provider: it is the package onnxruntime, or that "
                 f"has overwritten onnxruntime-gpu. Run: {REINSTALL}"
             )
+        gpu = find_gpu(device)
+        if major := (getattr(onnxruntime, "cuda_version", None) or "").partition(".")[0]:
+            package = f"onnxruntime-gpu {onnxruntime.__version__}"
+            require_cuda(int(major), package, gpu, _FOR_CUDA_12)
         self._sessions = _CudaSessions(bundle.graphs, device, threads)
         check_on_gpu(self.name, self._sessions.run, load_probes(bundle.probes), bundle.precision)
 
@@ -53,15 +63,17 @@ class _CudaSessions(OnnxBackend):
             "use_tf32": 0,  # on by default, and keeps only 10 bits of an fp32 number
             "cudnn_conv_algo_search": "HEURISTIC",  # the default times every new shape
         }
-        # Finds the libraries that pip installed. It prints what it cannot load.
-        with redirect_stdout(io.StringIO()) as printed:
-            onnxruntime.preload_dlls()
-        self._library_fault = printed.getvalue().strip().partition("\n")[0]
-        super().__init__(graphs, threads)
+        self._library_fault = _load_libraries()
+        # Where the cause is known, ONNX Runtime's own errors would only repeat it, in red.
+        with _logging_from(_FATAL_ERRORS if self._library_fault else _ERRORS):
+            super().__init__(graphs, threads)
 
     def _session(
         self, path: Path, options: onnxruntime.SessionOptions
     ) -> onnxruntime.InferenceSession:
+        # On a GPU, planning one buffer for several tensors has given wrong shapes and results
+        # (microsoft/onnxruntime issues 27887 and 32083). Freed memory is used again all the same.
+        options.enable_mem_reuse = False
         providers = [(PROVIDER, self._settings), "CPUExecutionProvider"]
         try:
             session = onnxruntime.InferenceSession(str(path), options, providers, enable_fallback=0)
@@ -84,6 +96,30 @@ class _CudaSessions(OnnxBackend):
                 f"The {graph} graph failed on the GPU ({_line(error)}). "
                 "Check `nvidia-smi` and `mlmc doctor`, or use --backend cpu."
             ) from error
+
+
+def _load_libraries() -> str:
+    """Load the CUDA and cuDNN that pip installed. Returns the first failure, if any."""
+    # ONNX Runtime looks only beside itself, and they may be in another folder of Python's path.
+    beside, nvidia = Path(onnxruntime.__file__).parents[1] / "nvidia", find_spec("nvidia")
+    if nvidia and not beside.is_dir():
+        with redirect_stdout(io.StringIO()):
+            for root in nvidia.submodule_search_locations or ():
+                for folder in sorted(Path(root).glob("cu*/lib")):
+                    is_cudnn = folder.parent.name == "cudnn"
+                    onnxruntime.preload_dlls(not is_cudnn, is_cudnn, directory=str(folder))
+    with redirect_stdout(io.StringIO()) as printed:
+        onnxruntime.preload_dlls()
+    return printed.getvalue().strip().partition("\n")[0]
+
+
+@contextmanager
+def _logging_from(level: int) -> Iterator[None]:
+    onnxruntime.set_default_logger_severity(level)
+    try:
+        yield
+    finally:
+        onnxruntime.set_default_logger_severity(_WARNINGS)
 
 
 def _line(error: Exception) -> str:

@@ -1,6 +1,7 @@
 """What `mlmc doctor --benchmark` measured, kept so that `auto` can take the faster path."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -39,6 +40,12 @@ def faster_than_cpu(speeds: Speeds, workload: Workload) -> list[BackendName]:
         name: speeds[name].seconds(workload, True) for name in GPU_BACKENDS if name in speeds
     }
     return sorted((name for name in seconds if seconds[name] < limit), key=seconds.__getitem__)
+
+
+def break_even(speeds: Speeds, name: BackendName) -> int:
+    """The fewest reviews for which this back end is taken, if it is the faster in a long job."""
+    cpu, gpu, share = speeds[BackendName.cpu], speeds[name], 1 - _MARGIN
+    return max(1, math.ceil((gpu.start - share * cpu.start) / (share / cpu.rate - 1 / gpu.rate)))
 
 
 def measured(model_hash: str) -> dict[str, Speeds]:

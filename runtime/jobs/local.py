@@ -19,7 +19,7 @@ from mlmc.runtime.jobs.process import ONE_THREAD, environment, interrupts_held
 from mlmc.runtime.jobs.work import OpenWorker, Result, Settle, Task, Worker, open_same_worker
 
 # Fewer rows than this take less time than starting a process for them.
-_ROWS_A_PROCESS = 100
+ROWS_A_PROCESS = 100
 _TASKS_A_CHILD = 2  # one at work and one waiting, which also bounds the read-ahead
 
 
@@ -90,7 +90,7 @@ def is_worth_a_child(row_count: int) -> bool:
 
 
 def process_count(cores: int, row_count: int) -> int:
-    return max(1, min(cores, row_count // _ROWS_A_PROCESS))
+    return max(1, min(cores, row_count // ROWS_A_PROCESS))
 
 
 _child_job: tuple[OpenWorker, Mapping[str, Any]]

@@ -2,6 +2,7 @@
 
 import multiprocessing
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,6 +20,7 @@ from mlmc.runtime.jobs import on_ray
 from mlmc.runtime.jobs.output import read_metadata
 from mlmc.runtime.jobs.work import Task
 from mlmc.runtime.options import RunOptions
+from mlmc.runtime.pipeline import Pipeline
 from mlmc.runtime.tally import Tally
 from tests.commands import mlmc
 from tests.corpus import quoting_review
@@ -66,6 +68,13 @@ def test_a_fed_gpu_finds_what_the_cpu_does(tmp_path, monkeypatch):
     metadata = read_metadata(outs[1])
     assert (metadata["backend"], metadata["counts"][Tally.TABLES_ON_GPU]) == ("cuda", 200)
     assert not multiprocessing.active_children()
+
+
+def test_a_host_for_torch_has_the_checkpoint_s_settings():
+    options = RunOptions(Path(__file__).parents[1] / "formats" / "v2-static", "torch")
+    whole = Pipeline.open(options)
+    host = Pipeline.open(options, whole.backend)
+    assert (host.model_hash, host.threshold) == (whole.model_hash, whole.threshold)
 
 
 @pytest.mark.parametrize("crashes", [False, True])

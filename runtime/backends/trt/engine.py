@@ -11,6 +11,7 @@ from mlmc.model.bundle import ENGINE_INDEX
 from mlmc.model.inputs import Arrays
 from mlmc.runtime.backends.nvidia import OutOfGpuMemory
 from mlmc.runtime.backends.trt.device import Device
+from mlmc.runtime.backends.trt.kernels import Kernels
 from mlmc.runtime.backends.trt.library import Library
 
 _ALIGNMENT = 256  # TensorRT needs every address to be a multiple of this
@@ -28,24 +29,32 @@ class _Slot:
 
 
 class Engine:
-    def __init__(self, library: Library, runtime: Any, device: Device, file: Path) -> None:
+    def __init__(
+        self, library: Library, runtime: Any, device: Device, file: Path, kernel_file: Path | None
+    ) -> None:
+        """`kernel_file` is for TensorRT-RTX, which compiles its kernels here."""
         self._library, self._device, self._file = library, device, file
         api = library.api
         library.log.clear()
         engine = runtime.deserialize_cuda_engine(file.read_bytes())
         self._check(engine is not None, "load")
+        kernels = Kernels(library, engine, kernel_file) if kernel_file else None
         # By default a context would reserve the memory for the largest shape of the largest
         # profile.
         context = engine.create_execution_context(
-            api.ExecutionContextAllocationStrategy.USER_MANAGED
+            kernels.config if kernels else api.ExecutionContextAllocationStrategy.USER_MANAGED
         )
         self._check(context is not None, "make a context for")
-        self._engine, self._context = engine, context
+        self._engine, self._context, self._kernels = engine, context, kernels
         self._profile: int | None = None
         names = [engine.get_tensor_name(index) for index in range(engine.num_io_tensors)]
         self._dtypes = {name: np.dtype(api.nptype(engine.get_tensor_dtype(name))) for name in names}
         self._inputs = [n for n in names if engine.get_tensor_mode(n) == api.TensorIOMode.INPUT]
         self._outputs = [name for name in names if name not in self._inputs]
+
+    def keep_kernels(self) -> None:
+        if self._kernels:
+            self._kernels.save()
 
     def run(self, profile: int, inputs: Arrays) -> Arrays:
         self._library.log.clear()

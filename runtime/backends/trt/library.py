@@ -1,12 +1,13 @@
 """Loads the installed TensorRT and keeps its log, as most failures are explained only there."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
+from importlib import import_module, metadata
 from importlib.util import find_spec
 from typing import Any
 
-from mlmc.runtime.backends.nvidia import GpuError, OutOfGpuMemory
+from mlmc.runtime.backends.nvidia import Gpu, GpuError, OutOfGpuMemory, find_gpu, require_cuda
 from mlmc.runtime.faults import means_out_of_memory
 
 TENSORRT, RTX = "tensorrt", "tensorrt_rtx"
@@ -30,6 +31,14 @@ class Library:
     def rtx_capability(self, capability: int) -> Any:
         """TensorRT-RTX's constant for a compute capability, or None if it does not support it."""
         return getattr(self.api.ComputeCapability, f"SM{capability}", None)
+
+    def find_gpu(self, index: int) -> Gpu:
+        """That GPU, if it and its driver can run the CUDA that the packages were built for."""
+        gpu, package = find_gpu(index), self.name.replace("_", "-")
+        for_cuda_12 = f'{package}-cu12 "cuda-bindings<13", after uninstalling those for CUDA 13'
+        for name, major in _cuda_versions(package).items():
+            require_cuda(major, name, gpu, for_cuda_12)
+        return gpu
 
     def failure(self, what: str, fix: str) -> GpuError:
         reason = "; ".join(dict.fromkeys(self.log)) or "it gave no reason"
@@ -58,6 +67,18 @@ def load_library(with_gpu: bool) -> Library:
             'pip install ".[tensorrt]"'
         )
     return _with_logger(name, api)
+
+
+def _cuda_versions(package: str) -> dict[str, int]:
+    """The installed packages that TensorRT needs, with the major version of each one's CUDA."""
+    found = {}
+    for major in (13, 12):
+        with suppress(metadata.PackageNotFoundError):
+            found[f"{package}-cu{major} {metadata.version(f'{package}-cu{major}')}"] = major
+    with suppress(metadata.PackageNotFoundError):
+        bindings = metadata.version("cuda-bindings")
+        found[f"cuda-bindings {bindings}"] = int(bindings.partition(".")[0])
+    return found
 
 
 @cache

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from math import prod
 
+import numpy as np
+
 from mlmc.errors import InputError
 from mlmc.model.batching import rounded_up
 from mlmc.model.bundle import AXES, ENCODER, TABLE
 from mlmc.model.inputs import Arrays
 from mlmc.runtime.backends.base import GPU_BUDGET
-from mlmc.text.limits import MAX_SENTENCES
+from mlmc.text.limits import MAX_CELLS, MAX_SENTENCES
 
 # The largest size of each of a graph's `PROFILE_AXES`. The smallest is always 1.
 Profile = tuple[int, ...]
@@ -17,6 +19,8 @@ Profiles = Mapping[str, Sequence[Profile]]
 PROFILE_AXES = {ENCODER: ("sentences", "tokens"), TABLE: ("batch", "rows", "columns")}
 
 _FORMS = {ENCODER: "SENTENCESxTOKENS, such as 256x128", TABLE: "REVIEWSxIxJ, such as 32x64x64"}
+# The inputs that hold lengths, and the axis that each measures.
+_LENGTHS = {"lengths": "tokens", "review_lengths": "rows", "rebuttal_lengths": "columns"}
 _SHORT_SENTENCE = 32
 # These hold 63%, 96% and all of 724 reviews from RR's v1 dev and test files.
 _TABLE_PROFILES = [(64, 32, 32), (32, 64, 64), (4, 256, 256)]
@@ -58,6 +62,22 @@ def sizes_of(graph: str, inputs: Arrays) -> Profile:
         for axis, size in zip(AXES[name], array.shape, strict=False)
     }
     return tuple(sizes[axis] for axis in PROFILE_AXES[graph])
+
+
+def largest_inputs(graph: str, profile: Profile, sample: Arrays) -> Arrays:
+    """A batch of one at the profile's largest sizes, made by repeating the first of `sample`."""
+    largest = list(profile[1:])
+    # No review has a larger table, and the CPU would need too much memory to check one.
+    while graph == TABLE and prod(largest) > MAX_CELLS:
+        largest[largest.index(max(largest))] //= 2
+    sizes = dict(zip(PROFILE_AXES[graph], (1, *largest), strict=True))
+    inputs = {}
+    for name, array in sample.items():
+        places = (np.arange(sizes[axis]) % array.shape[n] for n, axis in enumerate(AXES[name]))
+        inputs[name] = array[np.ix_(*places)]
+        if name in _LENGTHS:
+            inputs[name][:] = sizes[_LENGTHS[name]]
+    return inputs
 
 
 def holds(profile: Profile, sizes: Profile) -> bool:

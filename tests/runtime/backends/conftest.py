@@ -57,6 +57,13 @@ def trt(driver, monkeypatch):
 
 
 @pytest.fixture
+def rtx(trt, driver, monkeypatch):
+    fake = type(trt)(driver, "tensorrt_rtx")
+    fake.install(monkeypatch)
+    return fake
+
+
+@pytest.fixture
 def cuda(monkeypatch, with_driver):
     """A CUDA provider that computes on the CPU, and misbehaves as its attributes say."""
     state = SimpleNamespace(loads=True, largest_batch=99, error=None, gain=1, sessions=[])
@@ -84,6 +91,8 @@ def cuda(monkeypatch, with_driver):
     monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
     monkeypatch.setattr(
-        onnxruntime, "preload_dlls", lambda: state.loads or print("Failed to load libcublas.so")
+        onnxruntime,
+        "preload_dlls",
+        lambda *_, **__: state.loads or print("Failed to load libcublas.so"),
     )
     return state

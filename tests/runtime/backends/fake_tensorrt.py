@@ -18,6 +18,7 @@ import tensorrt_rtx as real
 _KEPT = [
     *("ILogger", "BuilderFlag", "PreviewFeature", "ComputeCapability", "TensorIOMode", "nptype"),
     *("NetworkDefinitionCreationFlag", "ExecutionContextAllocationStrategy"),
+    "DynamicShapesKernelSpecializationStrategy",
 ]
 ACTIVATION_BYTES = 40  # for each byte of input
 
@@ -30,7 +31,9 @@ class FakeTensorRT(ModuleType):
         self.driver = driver
         self.failing = {}  # a method's name, and what it logs as it fails
         self.wrong_profiles = set()  # whose results are slightly off
+        self.wrong_from = 0  # the size of an axis at which those profiles begin to be off
         self.builds, self.runs = [], []
+        self.compiled = []  # the kernels that TensorRT-RTX found in no cache
 
     def install(self, monkeypatch):
         for name in ("tensorrt", "tensorrt_rtx"):
@@ -169,14 +172,77 @@ class ICudaEngine:
         largest = [high for _, high in self._profiles[profile_index].values()]
         return 4 * ACTIVATION_BYTES * sum(map(prod, largest))
 
+    def create_runtime_config(self):
+        assert self._trt.__name__ == "tensorrt_rtx"
+        return None if self._trt.refuses("create_runtime_config") else IRuntimeConfig(self._trt)
+
     def create_execution_context(self, strategy):
-        assert strategy == real.ExecutionContextAllocationStrategy.USER_MANAGED
-        return None if self._trt.refuses("create_execution_context") else IExecutionContext(self)
+        """The real method has a second form, which takes a runtime configuration."""
+        config = strategy
+        if not isinstance(config, IRuntimeConfig):
+            config = IRuntimeConfig(self._trt)
+            config.set_execution_context_allocation_strategy(strategy)
+        assert config._allocation == real.ExecutionContextAllocationStrategy.USER_MANAGED
+        if self._trt.refuses("create_execution_context"):
+            return None
+        config._compile(f"any shape of {self._inputs[0]}")
+        return IExecutionContext(self, config)
+
+
+class IRuntimeCache:
+    def __init__(self, trt):
+        self._trt, self._kernels = trt, set()
+
+    def serialize(self):
+        return json.dumps([self._trt.driver.context_gpu(), sorted(self._kernels)]).encode()
+
+    def deserialize(self, blob):
+        try:
+            gpu, kernels = json.loads(blob)
+        except ValueError:
+            gpu, kernels = None, []
+        if self._trt.refuses(
+            "deserialize", "" if gpu == self._trt.driver.context_gpu() else "stale"
+        ):
+            return False
+        self._kernels.update(kernels)
+        return True
+
+
+class IRuntimeConfig:
+    __slots__ = ("_allocation", "_cache", "_trt", "dynamic_shapes_kernel_specialization_strategy")
+
+    def __init__(self, trt):
+        self._trt, self._cache = trt, IRuntimeCache(trt)
+        self._allocation = real.ExecutionContextAllocationStrategy.STATIC
+        strategies = real.DynamicShapesKernelSpecializationStrategy
+        self.dynamic_shapes_kernel_specialization_strategy = strategies.LAZY
+
+    def set_execution_context_allocation_strategy(self, strategy):
+        self._allocation = strategy
+
+    def create_runtime_cache(self):
+        return IRuntimeCache(self._trt)
+
+    def set_runtime_cache(self, cache):
+        self._cache = cache
+        return not self._trt.refuses("set_runtime_cache")
+
+    def _compile(self, kernel):
+        if self._trt.__name__ == "tensorrt_rtx" and kernel not in self._cache._kernels:
+            self._cache._kernels.add(kernel)
+            self._trt.compiled.append(kernel)
+
+    def _specialise(self, sizes):
+        never = real.DynamicShapesKernelSpecializationStrategy.NONE
+        if self.dynamic_shapes_kernel_specialization_strategy != never:
+            self._compile(str(sizes))
 
 
 class IExecutionContext:
-    def __init__(self, engine):
+    def __init__(self, engine, config):
         self._engine, self._trt, self._driver = engine, engine._trt, engine._trt.driver
+        self._config = config
         self._profile, self._shapes, self._addresses = 0, {}, {}
         self._memory, self._busy = (0, 0), False
 
@@ -253,6 +319,7 @@ class IExecutionContext:
             assert not any(np.shares_memory(regions[-1], other) for other in regions[:-1])
             tensors[name] = regions[-1].view(dtype).reshape(shape)
         self._trt.runs.append((self._profile, self._sizes()))
+        self._config._specialise(self._sizes())
         self._busy = True
         self._driver.enqueue(stream_handle, lambda: self._compute(tensors))
         return True
@@ -260,6 +327,8 @@ class IExecutionContext:
     def _compute(self, tensors):
         inputs = {name: tensors.pop(name) for name in self._engine._inputs}
         outputs = self._engine._session.run(list(tensors), inputs)
+        is_wrong = self._profile in self._trt.wrong_profiles
+        is_wrong &= max(self._sizes().values()) >= self._trt.wrong_from
         for target, output in zip(tensors.values(), outputs, strict=True):
-            target[...] = output * (1.1 if self._profile in self._trt.wrong_profiles else 1)
+            target[...] = output * (1.1 if is_wrong else 1)
         self._busy = False

@@ -3,6 +3,8 @@
 import logging
 import subprocess
 import sys
+from contextlib import nullcontext
+from types import SimpleNamespace
 from unittest import mock
 
 import onnxruntime
@@ -12,7 +14,7 @@ from mlmc import Extractor
 from mlmc.errors import InputError
 from mlmc.export.engines import Target, export_engines
 from mlmc.model.bundle import TABLE
-from mlmc.runtime.backends import diagnosis
+from mlmc.runtime.backends import diagnosis, onnx_cuda
 from mlmc.runtime.backends.choice import open_model
 from mlmc.runtime.backends.nvidia import GpuError, has_driver
 from mlmc.runtime.options import RunOptions
@@ -47,6 +49,50 @@ def test_cuda_fails_with_its_cause(bundle, cuda, fault, message):
         opened(bundle, "cuda")
 
 
+@pytest.mark.parametrize(
+    ("built_for", "cuda_of_driver", "gpu", "message"),
+    [
+        (
+            "13.0",
+            12_040,
+            86,
+            r"driver 580 or newer, and this driver is 550.54, for CUDA 12.4.*<1.27",
+        ),
+        ("13.0", 13_000, 70, r"from SM 75, and this is Old \(SM 70\).*<1.27"),
+        ("12.8", 11_080, 86, r"driver 525 or newer.*Update the driver.$"),
+        ("12.8", 12_040, 70, None),
+        ("12.8", 13_000, 86, None),
+    ],
+)
+def test_cuda_names_the_driver_or_gpu_that_its_package_needs(
+    bundle, cuda, with_driver, monkeypatch, built_for, cuda_of_driver, gpu, message
+):
+    monkeypatch.setattr(onnxruntime, "cuda_version", built_for, raising=False)
+    with_driver.cuda, with_driver.release, with_driver.gpus = (
+        cuda_of_driver,
+        b"550.54",
+        [("Old", gpu)],
+    )
+    with pytest.raises(GpuError, match=message) if message else nullcontext():
+        opened(bundle, "cuda")
+    assert bool(cuda.sessions) == (message is None)
+
+
+def test_cuda_s_libraries_are_found_in_another_folder_of_the_path(tmp_path, monkeypatch):
+    for name in ("cu13", "cudnn"):
+        (tmp_path / "nvidia" / name / "lib").mkdir(parents=True)
+    spec = SimpleNamespace(submodule_search_locations=[tmp_path / "nvidia"])
+    monkeypatch.setattr(onnx_cuda, "find_spec", lambda _: spec)
+    monkeypatch.setattr(onnxruntime, "__file__", str(tmp_path / "other/onnxruntime/__init__.py"))
+    with mock.patch.object(onnxruntime, "preload_dlls") as preload:
+        onnx_cuda._load_libraries()
+    assert preload.call_args_list == [
+        mock.call(True, False, directory=str(tmp_path / "nvidia/cu13/lib")),
+        mock.call(False, True, directory=str(tmp_path / "nvidia/cudnn/lib")),
+        mock.call(),
+    ]
+
+
 def test_cuda_names_an_overwritten_onnx_runtime(bundle, with_driver, monkeypatch):
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
     with pytest.raises(GpuError, match="pip uninstall -y onnxruntime onnxruntime-gpu"):
@@ -61,10 +107,10 @@ def test_the_api_warns_if_the_gpu_that_was_asked_for_goes_unused(no_driver, devi
 
 
 @pytest.mark.skipif(has_driver(), reason="here the provider may well load")
-def test_the_real_onnx_runtime_cannot_pass_off_the_cpu_as_cuda(bundle, with_driver, capsys):
+def test_the_real_onnx_runtime_cannot_pass_off_the_cpu_as_cuda(bundle, with_driver, capfd):
     with pytest.raises(GpuError, match="ONNX Runtime"):
         opened(bundle, "cuda")
-    assert not capsys.readouterr().out
+    assert capfd.readouterr() == ("", "")
 
 
 def test_cuda_halves_a_batch_that_does_not_fit(bundle, cuda):
@@ -123,7 +169,8 @@ def test_auto_with_no_driver_imports_nothing_for_a_gpu(bundle):
 
 def test_doctor_shows_each_back_end_s_state(bundle, trt, cuda):
     report = mlmc("doctor", "--model", bundle.folder).stdout
-    for line in ("0: Fake RTX (SM 86)", "cuda      ready", "auto      uses cpu"):
+    gpu, driver = "0: Fake RTX (SM 86)", "driver 580.65.06, for CUDA 13.0"
+    for line in (gpu, driver, "cuda      ready", "auto      uses cpu", "--benchmark"):
         assert line in report
     assert f"mlmc export --bundle {bundle.folder} --tensorrt" in report
     assert onnxruntime.__version__ in report

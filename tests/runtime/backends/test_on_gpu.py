@@ -3,6 +3,8 @@
 from importlib.util import find_spec
 from math import isfinite
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from mlmc.export.bundling import convert_bundle
@@ -14,8 +16,13 @@ from mlmc.model.parity import GPU_TOLERANCES, Probe, check_probes
 from mlmc.readers.rr import read_rr
 from mlmc.runtime.backends.nvidia import has_driver
 from mlmc.runtime.backends.probing import sample_sentences, sample_tables
+from mlmc.runtime.comparison import agreement, findings_in
+from mlmc.runtime.invented_reviews import invented_reviews
+from mlmc.runtime.jobs.output import read_metadata
 from mlmc.runtime.options import RunOptions
 from mlmc.runtime.pipeline import Pipeline
+from mlmc.runtime.tally import Tally
+from tests.commands import mlmc
 
 pytestmark = pytest.mark.gpu
 
@@ -93,3 +100,16 @@ def test_an_epoch_on_cuda_gives_a_checkpoint_for_the_cpu(tiny_config, rr_files, 
     assert isfinite(epoch["loss"])
     on_gpu = Pipeline.open(RunOptions(tmp_path, "torch", device=0))
     assert_parity(on_gpu, tmp_path, "fp32", rr_files[1])
+
+
+@pytest.mark.parametrize("backend", ["cuda", "tensorrt", "torch"])
+def test_a_job_that_feeds_the_gpu_finds_what_the_cpu_does(tmp_path, backend):
+    require(backend)
+    source, outs = tmp_path / "in.parquet", [tmp_path / "cpu.parquet", tmp_path / "gpu.parquet"]
+    pq.write_table(pa.Table.from_pylist(list(invented_reviews(400))), source)
+    mlmc("batch", source, "--out", outs[0], "--backend", "cpu", "--workers", 4)
+    mlmc("batch", source, "--out", outs[1], "--backend", backend, "--device", 0, "--workers", 4)
+    found = agreement(*map(findings_in, outs), least=0.99)
+    print(f"{backend} against the CPU: {found}")
+    assert found.is_enough
+    assert read_metadata(outs[1])["counts"][Tally.TABLES_ON_GPU] == 400

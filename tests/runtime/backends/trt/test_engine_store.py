@@ -29,13 +29,6 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-@pytest.fixture
-def rtx(trt, driver, monkeypatch):
-    fake = type(trt)(driver, "tensorrt_rtx")
-    fake.install(monkeypatch)
-    return fake
-
-
 @pytest.mark.parametrize("change", ["version", "gpu", "model", "engine", "missing", "record"])
 def test_stale_engines_are_refused_then_rebuilt(bundle, trt, with_driver, tmp_path, change):
     folder = export_engines(bundle, Target.find(None), PROFILES).folder

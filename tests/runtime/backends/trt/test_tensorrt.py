@@ -5,6 +5,7 @@ import inspect
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
 from itertools import groupby
 
 import pytest
@@ -13,6 +14,7 @@ from mlmc.export.engines import Target, export_engines
 from mlmc.model.bundle import ENCODER, TABLE
 from mlmc.runtime.backends.nvidia import GpuError, has_driver
 from mlmc.runtime.backends.trt.backend import TensorRTBackend
+from mlmc.runtime.backends.trt.profiles import PROFILE_AXES, largest_inputs, sizes_of
 from tests.runtime.backends.cases import assert_same, tables
 
 PROFILES = {ENCODER: [(4, 16), (2, 64)], TABLE: [(4, 8, 8), (2, 32, 16), (1, 32, 32)]}
@@ -161,6 +163,71 @@ def test_wrong_results_on_any_profile_are_refused(built, trt, profile):
         TensorRTBackend(built)
 
 
+def test_each_profile_is_checked_at_its_largest_shape(built, trt):
+    TensorRTBackend(built)
+    checked = {(index, *sorted(sizes.items())) for index, sizes in trt.runs}
+    for graph, profiles in PROFILES.items():
+        for index, profile in enumerate(profiles):
+            assert (index, *sorted(zip(PROFILE_AXES[graph], profile, strict=True))) in checked
+    trt.wrong_profiles, trt.wrong_from = {2}, 30
+    with pytest.raises(GpuError, match=r"wrong results.*cell_cues \[1, 32, 32"):
+        TensorRTBackend(built)
+
+
+def test_the_largest_probe_is_no_larger_than_a_review_can_be(bundle):
+    inputs = largest_inputs(TABLE, (4, 2048, 1024), tables(bundle, [(2, 3)])[0])
+    assert sizes_of(TABLE, inputs) == (1, 256, 512)
+    assert (inputs["review_lengths"], inputs["rebuttal_lengths"]) == ([256], [512])
+
+
+def test_a_gpu_too_small_for_a_full_batch_is_checked_with_a_smaller_one(bundle, trt, driver):
+    export_engines(bundle, Target.find(None), {ENCODER: [(4, 64)], TABLE: [(8, 32, 32)]})
+    driver.capacity = 2 * 45 * sum(array.nbytes for array in tables(bundle, [(32, 32)])[0].values())
+    TensorRTBackend(bundle)
+    assert trt.runs[-1][1] == {"batch": 2, "rows": 32, "columns": 32}
+
+
+def test_a_full_batch_is_what_the_profile_takes(backend):
+    assert [backend.most_tables(shape) for shape in [(8, 8), (32, 16), (64, 8)]] == [4, 2, 1]
+
+
+def test_rtx_compiles_once_for_all_shapes_and_keeps_its_kernels(bundle, rtx, tmp_path):
+    export_engines(bundle, Target.find(None), PROFILES)
+    inputs, expected = tables(bundle, [(7, 3)])
+    assert_same(TensorRTBackend(bundle).run(TABLE, inputs), expected)
+    TensorRTBackend(bundle)
+    assert len(rtx.compiled) == 2
+
+    min((tmp_path / "cache" / "kernels").iterdir()).write_text("damaged")
+    TensorRTBackend(bundle)
+    TensorRTBackend(bundle)
+    assert len(rtx.compiled) == 3
+
+    for method in ("set_runtime_cache", "create_runtime_config"):
+        rtx.failing[method] = f"{method} failed"
+        with pytest.raises(GpuError, match=f"{method} failed"):
+            TensorRTBackend(bundle)
+
+
+def test_a_driver_too_old_for_the_packages_is_named(built, with_driver, monkeypatch):
+    versions = {"tensorrt-cu13": "10.16", "cuda-bindings": "13.0"}
+
+    def version(package):
+        if package not in versions:
+            raise metadata.PackageNotFoundError
+        return versions[package]
+
+    monkeypatch.setattr(metadata, "version", version)
+    with_driver.cuda = 12_040
+    with pytest.raises(GpuError, match=r"tensorrt-cu13 10.16 .* driver 580.*install tensorrt-cu12"):
+        TensorRTBackend(built)
+    versions = {"tensorrt-cu12": "10.16", "cuda-bindings": "13.0"}
+    with pytest.raises(GpuError, match=r"cuda-bindings 13.0 .*cuda-bindings<13"):
+        TensorRTBackend(built)
+    versions["cuda-bindings"] = "12.9"
+    TensorRTBackend(built)
+
+
 def test_the_cpu_never_answers_a_probe(built, driver):
     driver.capacity = 0
     with pytest.raises(GpuError, match="out of memory"):
@@ -218,6 +285,7 @@ def test_the_double_s_methods_have_the_real_signatures(trt):
                 )
                 checked += 1
     assert checked > 20
+    assert hasattr(fake_tensorrt.real.IRuntimeConfig, fake_tensorrt.IRuntimeConfig.__slots__[-1])
 
 
 @pytest.mark.skipif(REAL_DRIVER, reason="a real driver would act on the double's addresses")

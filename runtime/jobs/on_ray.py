@@ -112,7 +112,7 @@ class RayExecutor:
                     _Actor,
                     fn_constructor_args=(self._open_worker, dict(self.settings), attempts),
                     compute=ray.data.ActorPoolStrategy(size=min(slots, len(blocks))),
-                    batch_size=None,
+                    batch_size=1,  # a row is a task, and Ray refuses None with a GPU
                     batch_format="pyarrow",
                     **resources,
                 )

@@ -45,3 +45,15 @@ def squares_job(out, count=300, source="first", **settings):
         description={"input_hash": source},
         **settings,
     )
+
+
+class Reporter(Squarer):
+    """On Ray, it tells which GPUs it sees and how much of one it has."""
+
+    on_one_core = False
+
+    def __call__(self, task):
+        import ray
+
+        reserved = ray.get_runtime_context().get_assigned_resources()
+        return os.environ["CUDA_VISIBLE_DEVICES"], reserved["GPU"]

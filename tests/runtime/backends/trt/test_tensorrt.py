@@ -65,9 +65,10 @@ def test_order_of_calls(backend, built, driver):
     backend.run(TABLE, tables(built, [(2, 2)])[0])
     assert [name for name, _ in groupby(name for name, _ in driver.trace)] == [
         *("cuCtxSetCurrent", "set_optimization_profile_async", "cuStreamSynchronize"),
-        *("set_input_shape", "get_tensor_shape", "set_tensor_address"),
-        *("update_device_memory_size_for_shapes", "set_device_memory", "cuMemcpyHtoDAsync"),
-        *("execute_async_v3", "cuMemcpyDtoHAsync", "cuStreamSynchronize"),
+        *("set_input_shape", "get_tensor_shape", "cuMemAlloc", "cuMemAllocHost"),
+        *("set_tensor_address", "update_device_memory_size_for_shapes", "cuMemAlloc"),
+        *("set_device_memory", "cuMemcpyHtoDAsync", "execute_async_v3", "cuMemcpyDtoHAsync"),
+        "cuStreamSynchronize",
     ]
 
 

@@ -1,7 +1,6 @@
 """`mlmc batch`: find the pairs in an archive of reviews."""
 
 import time
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +8,7 @@ import typer
 from mlmc.cli import options
 from mlmc.cli.opening import prepare_backend
 from mlmc.console import log, log_notices
-from mlmc.errors import InputError, MlmcError
+from mlmc.errors import MlmcError
 from mlmc.runtime.jobs.process import ONE_THREAD, environment
 from mlmc.runtime.jobs.shard import Shard
 from mlmc.runtime.options import BackendName, RunOptions
@@ -44,19 +43,13 @@ def batch(
     strict: options.StrictOption = False,
     overwrite: options.OverwriteOption = False,
     workers: options.WorkersOption = None,
-    shard: Annotated[
-        str, typer.Option(metavar="K/N", help="Do only the Kth of N parts of the input, from 1.")
-    ] = "1/1",
-    ray: Annotated[
-        str | None, typer.Option(metavar="local|ADDRESS", help="Run on Ray Data.")
-    ] = None,
+    shard: options.ShardOption = "1/1",
+    ray: options.RayOption = None,
 ) -> None:
     """Find each review's points and their answers. Run it again to resume a stopped job."""
     started = time.monotonic()
-    path = Path(out) if ray and out else options.out_file(out)
+    path = options.job_out(out, ray)
     part = Shard.parse(shard)
-    if ray is not None and not ray.strip():
-        raise InputError("--ray is empty. Give local, or the HOST:PORT of a running cluster.")
     with environment(ONE_THREAD):
         from mlmc.model.findings import STATUSES
         from mlmc.readers.archive import open_archive

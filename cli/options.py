@@ -26,6 +26,13 @@ def out_file(text: str) -> Path:
     return Path(text)
 
 
+def job_out(text: str, ray: str | None) -> Path:
+    """A job's --out, which with --ray may be a folder."""
+    if ray is not None and not ray.strip():
+        raise InputError("--ray is empty. Give local, or the HOST:PORT of a running cluster.")
+    return Path(text) if ray and text else out_file(text)
+
+
 ModelOption = Annotated[
     Path | None,
     typer.Option(
@@ -100,6 +107,13 @@ WorkersOption = Annotated[
     typer.Option(
         "--workers", metavar="N", min=1, help="Cores to use. Default: all that the job may."
     ),
+]
+ShardOption = Annotated[
+    str,
+    typer.Option("--shard", metavar="K/N", help="Do only the Kth of N parts of the input, from 1."),
+]
+RayOption = Annotated[
+    str | None, typer.Option("--ray", metavar="local|ADDRESS", help="Run on Ray Data.")
 ]
 ConfigOption = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="Settings in TOML.")

@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mlmc.console import Notice, log_notices
+from mlmc.console import Notice
 from mlmc.errors import InputError
 from mlmc.outputs.tables import is_export
 from mlmc.readers.archive import READING_VERSION, Archive
 from mlmc.runtime.backends.base import Backend
 from mlmc.runtime.backends.choice import auto_tries_gpu
-from mlmc.runtime.execution import Workers, choose_executor
+from mlmc.runtime.execution import Workers, run_on_workers
 from mlmc.runtime.extraction import extract
 from mlmc.runtime.findings_table import SCHEMA_VERSION, FindingColumns
 from mlmc.runtime.jobs.output import read_metadata
-from mlmc.runtime.jobs.runner import Job, Outcome, run_job
+from mlmc.runtime.jobs.runner import Job, Outcome
 from mlmc.runtime.jobs.shard import Shard
 from mlmc.runtime.jobs.work import Result, Task, tasks_of
 from mlmc.runtime.options import BackendName, RunOptions
@@ -65,10 +65,7 @@ def run_batch(archive: Archive, model: RunOptions, options: JobOptions) -> Outco
         folder=options.ray is not None and not is_export(options.out),
     )
     workers = Workers(partial(PairsWorker, columns), model, auto_tries_gpu, options.prepare)
-    resumes = None if options.overwrite else options.out
-    with choose_executor(workers, len(job.rows), options.workers, options.ray, resumes) as executor:
-        log_notices(executor.notices)
-        return run_job(job, executor)
+    return run_on_workers(job, workers, options.workers, options.ray)
 
 
 def pairs_metadata(path: Path, archive: Archive | None = None) -> dict[str, Any]:

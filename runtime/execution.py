@@ -8,7 +8,7 @@ from logging import WARNING
 from pathlib import Path
 from typing import Any, Protocol
 
-from mlmc.console import Notice, log
+from mlmc.console import Notice, log, log_notices
 from mlmc.errors import MachineError
 from mlmc.model.batching import Budget
 from mlmc.runtime.backends.base import Backend
@@ -21,6 +21,7 @@ from mlmc.runtime.jobs.local import LocalExecutor, is_worth_a_child, process_cou
 from mlmc.runtime.jobs.output import read_metadata
 from mlmc.runtime.jobs.parts import Parts
 from mlmc.runtime.jobs.process import usable_cores
+from mlmc.runtime.jobs.runner import Job, Outcome, run_job
 from mlmc.runtime.jobs.work import Executor, OpenWorker, Worker
 from mlmc.runtime.options import BackendName, RunOptions, Workload
 
@@ -42,6 +43,13 @@ class Workers:
     auto_tries_gpu: Callable[[RunOptions], bool] = lambda _: True
     # Gets a machine ready for the back end. Each of Ray's actors calls it before it opens.
     prepare: Callable[[RunOptions], None] | None = None
+
+
+def run_on_workers(job: Job, workers: Workers, cores: int | None, ray: str | None) -> Outcome:
+    resumes = None if job.overwrite else job.out
+    with choose_executor(workers, len(job.rows), cores, ray, resumes) as executor:
+        log_notices(executor.notices)
+        return run_job(job, executor)
 
 
 def choose_executor(

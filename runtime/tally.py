@@ -16,5 +16,6 @@ class Tally(StrEnum):
     BATCHES_HALVED = "batches halved to fit the GPU's memory"
     SENTENCES_PAST_MEMORY = "sentences too large for the GPU's memory, run on the CPU"
     REVIEWS_PAST_MEMORY = "reviews too large for the GPU's memory, run on the CPU"
+    INPUTS_PAST_MEMORY = "inputs too large for the GPU's memory, run on the CPU"
     SENTENCES_PAST_PROFILES = "sentences beyond the largest TensorRT profile, run on the CPU"
     REVIEWS_PAST_PROFILES = "reviews beyond the largest TensorRT profile, run on the CPU"

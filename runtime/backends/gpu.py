@@ -1,9 +1,11 @@
 """What GPU back ends share: the probe check, overlap with the host, and batches too large."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from threading import Lock
 
 import numpy as np
@@ -22,10 +24,19 @@ Run = Callable[[Arrays], Arrays]
 _PAST_MEMORY = {ENCODER: Tally.SENTENCES_PAST_MEMORY, TABLE: Tally.REVIEWS_PAST_MEMORY}
 
 
+@dataclass(frozen=True, slots=True)
+class Graphs:
+    """What a GPU back end needs of a model that is not a bundle."""
+
+    graphs: Mapping[str, Path]
+    probes: Iterable[Probe]
+    precision: str
+
+
 class GpuBackend(Backend):
     budget = GPU_BUDGET
 
-    def __init__(self, bundle: Bundle, threads: int | None) -> None:
+    def __init__(self, bundle: Bundle | Graphs, threads: int | None) -> None:
         super().__init__()
         refuse_int8(bundle.precision)
         self._bundle, self._threads = bundle, threads
@@ -56,7 +67,7 @@ class GpuBackend(Backend):
         except OutOfGpuMemory:
             size = batch_size(inputs)
         if size == 1:
-            return self._on_cpu(graph, inputs, _PAST_MEMORY[graph])
+            return self._on_cpu(graph, inputs, _PAST_MEMORY.get(graph, Tally.INPUTS_PAST_MEMORY))
         self.counters[Tally.BATCHES_HALVED] += 1
         return in_pieces(lambda half: self._halving(graph, run, half), inputs, -(-size // 2))
 

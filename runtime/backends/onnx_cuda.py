@@ -12,7 +12,7 @@ import onnxruntime
 from mlmc.model.bundle import Bundle
 from mlmc.model.inputs import Arrays
 from mlmc.model.parity import load_probes
-from mlmc.runtime.backends.gpu import GpuBackend, check_on_gpu
+from mlmc.runtime.backends.gpu import GpuBackend, Graphs, check_on_gpu
 from mlmc.runtime.backends.nvidia import (
     GpuError,
     OutOfGpuMemory,
@@ -37,7 +37,9 @@ _FIX = (
 class CudaBackend(GpuBackend):
     name = "cuda"
 
-    def __init__(self, bundle: Bundle, device: int = 0, threads: int | None = None) -> None:
+    def __init__(
+        self, bundle: Bundle | Graphs, device: int = 0, threads: int | None = None
+    ) -> None:
         super().__init__(bundle, threads)
         require_driver()
         if PROVIDER not in onnxruntime.get_available_providers():
@@ -50,7 +52,8 @@ class CudaBackend(GpuBackend):
             package = f"onnxruntime-gpu {onnxruntime.__version__}"
             require_cuda(int(major), package, gpu, _FOR_CUDA_12)
         self._sessions = _CudaSessions(bundle.graphs, device, threads)
-        check_on_gpu(self.name, self._sessions.run, load_probes(bundle.probes), bundle.precision)
+        probes = bundle.probes if isinstance(bundle, Graphs) else load_probes(bundle.probes)
+        check_on_gpu(self.name, self._sessions.run, probes, bundle.precision)
 
     def _run(self, graph: str, inputs: Arrays) -> Arrays:
         return self._halving(graph, partial(self._sessions.run, graph), inputs)

@@ -24,6 +24,7 @@ _PAST_PROFILES = {ENCODER: Tally.SENTENCES_PAST_PROFILES, TABLE: Tally.REVIEWS_P
 
 class TensorRTBackend(GpuBackend):
     name = "tensorrt"
+    _bundle: Bundle
 
     def __init__(self, bundle: Bundle, device: int = 0, threads: int | None = None) -> None:
         super().__init__(bundle, threads)

@@ -12,6 +12,8 @@ from mlmc.cli import options
 from mlmc.console import log, log_notices
 from mlmc.errors import InputError, MlmcError, require_extra
 from mlmc.runtime.jobs.process import ONE_THREAD, environment
+from mlmc.runtime.jobs.shard import Shard
+from mlmc.runtime.options import BackendName, RunOptions
 
 essays = typer.Typer(
     help="Find claims, premises and the links among them in essays.", no_args_is_help=True
@@ -91,29 +93,43 @@ def batch(
         typer.Argument(metavar="INPUT...", help="Tables of essays: files, folders or globs."),
     ],
     model: Annotated[Path, _MODEL],
-    out: Annotated[str, typer.Option(metavar="FILE", help="The Parquet file to write.")],
+    out: Annotated[
+        str, typer.Option(metavar="FILE", help="The Parquet file to write; with --ray, a folder.")
+    ],
+    backend: Annotated[
+        BackendName, typer.Option(metavar="NAME", help="One of auto, cpu, cuda.")
+    ] = BackendName.auto,
+    device: options.DeviceOption = None,
     text_column: Annotated[
         str | None, typer.Option(metavar="C", help="The column of essays. Default: text.")
     ] = None,
     id_column: Annotated[
         str | None, typer.Option(metavar="C", help="The column of essay ids.")
     ] = None,
+    keep: options.KeepOption = None,
     strict: options.StrictOption = False,
     overwrite: options.OverwriteOption = False,
     workers: options.WorkersOption = None,
+    shard: options.ShardOption = "1/1",
+    ray: options.RayOption = None,
 ) -> None:
     """Find each essay's components and links. Run it again to resume a stopped job."""
-    started, path = time.monotonic(), options.out_file(out)
+    started, path = time.monotonic(), options.job_out(out, ray)
+    part, running = Shard.parse(shard), RunOptions(model, backend.value, device)
     with environment(ONE_THREAD):
         from mlmc.essays.job import STATUSES, run_essays
+        from mlmc.essays.opening import check_options
         from mlmc.essays.reading import open_essays
         from mlmc.readers.paths import check_output
         from mlmc.runtime.jobs.summary import summary
 
+        check_options(running)
         check_output(inputs, path)
-        table = open_essays(inputs, text_column, id_column)
+        table = open_essays(inputs, text_column, id_column, keep or ())
         log_notices(table.notices)
-        outcome = run_essays(table, model, path, overwrite, workers)
+        outcome = run_essays(
+            table, running, path, shard=part, overwrite=overwrite, workers=workers, ray=ray
+        )
     log.info(summary(outcome, path, time.monotonic() - started, "essay", STATUSES))
     if strict and outcome.counts["error"]:
         raise MlmcError(f"{out} has error rows, and --strict is on.")

@@ -11,15 +11,18 @@ import pyarrow as pa
 
 from mlmc.console import Notice
 from mlmc.essays.labels import Component, Document, targets_of, with_roles
-from mlmc.essays.pipeline import EssayPipeline
+from mlmc.essays.opening import auto_tries_gpu, open_pipeline
 from mlmc.essays.reading import Essay, Essays
 from mlmc.essays.repairs import Repair
 from mlmc.essays.words import paragraphs_of, word_bounds
+from mlmc.readers.converted import kept_columns
+from mlmc.runtime.backends.base import Backend
+from mlmc.runtime.execution import Workers, run_on_workers
 from mlmc.runtime.faults import row_fault
-from mlmc.runtime.jobs.local import LocalExecutor
-from mlmc.runtime.jobs.process import usable_cores
-from mlmc.runtime.jobs.runner import Job, Outcome, run_job
+from mlmc.runtime.jobs.runner import Job, Outcome
+from mlmc.runtime.jobs.shard import Shard
 from mlmc.runtime.jobs.work import Result, Task, tasks_of
+from mlmc.runtime.options import BackendName, RunOptions
 
 SCHEMA_VERSION = 1
 STATUSES = ("component", "no_components", "error")
@@ -45,49 +48,72 @@ Row = dict[str, Any]
 
 
 def run_essays(
-    essays: Essays, model: Path, out: Path, overwrite: bool = False, workers: int | None = None
+    essays: Essays,
+    model: RunOptions,
+    out: Path,
+    *,
+    shard: Shard,
+    overwrite: bool = False,
+    workers: int | None = None,
+    ray: str | None = None,
 ) -> Outcome:
+    kept = kept_columns(essays.shape, SCHEMA)
     job = Job(
         out=out,
         label="essays",
-        rows=range(essays.count),
+        rows=shard.rows(essays.count),
         read=partial(tasks_of, essays),
         sizes=essays.sizes,
-        schema=SCHEMA,
+        schema=_schema(kept),
         description={
             "command": "essays batch",
             "schema_version": SCHEMA_VERSION,
             "input_hash": essays.hash,
             "input_rows": essays.count,
+            # These are null for a plain job, as in the outputs from before they existed.
+            "shard": str(shard) if shard != Shard() else None,
+            "keep": {name: str(field.type) for name, field in kept.items()} or None,
         },
         overwrite=overwrite,
+        folder=ray is not None,
     )
-    cores = workers or usable_cores()
-    return run_job(job, LocalExecutor(partial(EssayWorker, model), cores, essays.count))
+    opening = Workers(partial(EssayWorker, kept), model, auto_tries_gpu)
+    return run_on_workers(job, opening, workers, ray)
+
+
+def _schema(kept: Mapping[str, pa.Field]) -> pa.Schema:
+    return pa.schema([*SCHEMA, *kept.values()])
 
 
 class EssayWorker:
-    notices: Sequence[Notice] = ()
-    on_one_core = True
-
-    def __init__(self, model: Path, threads: int) -> None:
-        self._pipeline = pipeline = EssayPipeline.open(model, threads)
+    def __init__(
+        self, kept: Mapping[str, pa.Field], options: RunOptions, backend: Backend | None
+    ) -> None:
+        self._kept = kept
+        self._pipeline, notices = open_pipeline(options, backend)
+        self.notices: Sequence[Notice] = notices
+        self.backend = self._pipeline.backend
+        self.on_one_core = self.backend.name == BackendName.cpu
         self.settings: Mapping[str, Any] = {
-            "model_hash": pipeline.model_hash,
-            "backend": pipeline.backend.name,
-            "system": pipeline.model.config.system,
-            "level": pipeline.model.config.level,
+            "model_hash": self._pipeline.model_hash,
+            "backend": self.backend.name,
+            "system": self._pipeline.model.config.system,
+            "level": self._pipeline.model.config.level,
         }
 
     def __call__(self, task: Task) -> Result:
+        before = self.backend.counters.copy()
         counts: Counter[str] = Counter(essays=len(task.rows))
         rows = [
-            {"row": number, "id": essay.id} | row
+            {"row": number, "id": essay.id}
+            | row
+            | {field.name: essay.kept[name] for name, field in self._kept.items()}
             for number, essay in zip(task.rows, task.items, strict=True)
             for row in self._isolated(essay, counts)
         ]
         counts.update(row["status"] for row in rows)
-        return Result(task.rows, pa.Table.from_pylist(rows, SCHEMA), counts)
+        counts.update(self.backend.counters - before)
+        return Result(task.rows, pa.Table.from_pylist(rows, _schema(self._kept)), counts)
 
     def _isolated(self, essay: Essay, counts: Counter[str]) -> list[Row]:
         """An essay is run alone, so neither its results nor its faults depend on another."""

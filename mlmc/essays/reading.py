@@ -2,19 +2,29 @@
 
 import hashlib
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import pyarrow as pa
 
 from mlmc.console import Notice
 from mlmc.errors import InputError
 from mlmc.hashing import encoded
 from mlmc.readers.formats.cells import CellError, as_label, as_text
-from mlmc.readers.formats.columns import missing_column, named_column, plain_name, usual_column
+from mlmc.readers.formats.columns import (
+    common_type,
+    kept_value,
+    missing_column,
+    named_column,
+    plain_name,
+    usual_column,
+)
 from mlmc.readers.formats.row import BadRow, Rows
 from mlmc.readers.formats.rows import open_rows
 from mlmc.readers.paths import find_files, input_name
+from mlmc.readers.record import ReadOptions, RecordShape
 
 _TEXT_NAMES = ("text", "essay", "essay_text", "full_text")
 _ID_NAMES = ("id", "essay_id")
@@ -23,7 +33,8 @@ _ID_NAMES = ("id", "essay_id")
 class Essay(NamedTuple):
     id: str | None
     text: str | None
-    error: str | None = None  # why the row could not be read
+    error: str | None  # why the row could not be read
+    kept: Mapping[str, Any]  # by the names that `--keep` gave
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,17 +42,26 @@ class _Source:
     table: Rows
     text_column: str
     id_column: str | None
+    kept_columns: Mapping[str, str]
 
-    def __iter__(self) -> Iterator[Essay]:
-        for row in self.table.rows([*filter(None, (self.text_column, self.id_column))]):
+    def kept_type(self, name: str) -> pa.DataType:
+        return self.table.schema.field(self.kept_columns[name]).type
+
+    def essays(self, kept_schema: pa.Schema) -> Iterator[Essay]:
+        columns = self.text_column, self.id_column, *self.kept_columns.values()
+        for row in self.table.rows([*dict.fromkeys(filter(None, columns))]):
             if isinstance(row, BadRow):
-                yield Essay(None, None, row.as_error())
+                yield Essay(None, None, row.as_error(), dict.fromkeys(self.kept_columns))
                 continue
             label = as_label(row.get(self.id_column)) if self.id_column else None
+            kept = {
+                field.name: kept_value(row.get(self.kept_columns[field.name]), field.type)
+                for field in kept_schema
+            }
             try:
-                yield Essay(label, as_text(row.get(self.text_column), self.text_column))
+                yield Essay(label, as_text(row.get(self.text_column), self.text_column), None, kept)
             except CellError as error:
-                yield Essay(label, None, str(error))
+                yield Essay(label, None, str(error), kept)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,23 +69,32 @@ class Essays:
     """Iterate over it again and again, in bounded memory."""
 
     sources: Sequence[_Source]
+    shape: RecordShape
     count: int
     hash: str
     notices: Sequence[Notice]
     sizes: Sequence[int]  # the characters of each essay
 
     def __iter__(self) -> Iterator[Essay]:
-        return (essay for source in self.sources for essay in source)
+        return (essay for source in self.sources for essay in source.essays(self.shape.kept))
 
 
-def open_essays(paths: Sequence[Path], text_column: str | None, id_column: str | None) -> Essays:
+def open_essays(
+    paths: Sequence[Path], text_column: str | None, id_column: str | None, keep: Sequence[str] = ()
+) -> Essays:
     """Read everything once, so that bad input is refused before any work starts."""
-    sources = [_source(file, text_column, id_column) for file in find_files(paths)]
+    options = ReadOptions.of(id_column, keep=keep)
+    sources = [_source(file, text_column, options) for file in find_files(paths)]
+    kept = pa.schema(
+        (name, common_type([source.kept_type(name) for source in sources])) for name in options.keep
+    )
     digest, count, written, first_error = hashlib.sha256(), 0, False, None
     sizes = array("Q")
-    for essay in (essay for source in sources for essay in source):
+    for essay in (essay for source in sources for essay in source.essays(kept)):
         fields = encoded("Essay", id=essay.id, text=essay.text, error=essay.error)
         digest.update(ascii(fields).encode())
+        if keep:
+            digest.update(ascii([as_label(cell) for cell in essay.kept.values()]).encode())
         first_error = first_error or (essay.error and f"row {count:,}: {essay.error}")
         written |= bool(essay.text)
         sizes.append(len(essay.text or ""))
@@ -76,10 +105,11 @@ def open_essays(paths: Sequence[Path], text_column: str | None, id_column: str |
     if first_error and not written:
         raise InputError(f"No essay in {name} can be read. For example, {first_error}")
     notices = [Notice(text) for source in sources for text in sorted(source.table.notices)]
-    return Essays(sources, count, digest.hexdigest(), notices, sizes)
+    shape = RecordShape(options, threaded=False, kept=kept)
+    return Essays(sources, shape, count, digest.hexdigest(), notices, sizes)
 
 
-def _source(path: Path, text_column: str | None, id_column: str | None) -> _Source:
+def _source(path: Path, text_column: str | None, options: ReadOptions) -> _Source:
     known = {*_TEXT_NAMES, *_ID_NAMES, plain_name(text_column or "text")}
     table = open_rows(path, lambda name: plain_name(name) in known)
 
@@ -91,4 +121,5 @@ def _source(path: Path, text_column: str | None, id_column: str | None) -> _Sour
     text = column(text_column, _TEXT_NAMES, "text_column")
     if text is None:
         raise missing_column(table, "text", "text_column")
-    return _Source(table, text, column(id_column, _ID_NAMES, "id_column"))
+    kept = {name: named_column(table, name, "keep") for name in options.keep}
+    return _Source(table, text, column(options.id_column, _ID_NAMES, "id_column"), kept)

@@ -13,9 +13,8 @@ from mlmc.essays.job import EssayWorker
 from mlmc.essays.pipeline import EssayPipeline
 from tests.commands import mlmc, refused
 from tests.essays.corpus import RAW_ESSAY, conll, dat_text
-from tests.essays.running import VERSION_1
+from tests.essays.running import VERSION_1, batch, batch_command, jsonl
 
-OUT = "arguments.parquet"
 # Type, text, target and stance.
 EXPECTED = [
     ("MajorClaim", "gardens help towns", None, None),
@@ -25,21 +24,6 @@ EXPECTED = [
     ("Premise", "libraries help\nworkers", 5, "Support"),
     ("Claim", "gardens teach many old families", 0, "Against"),
 ]
-
-
-def batch_command(source, model=VERSION_1):
-    return "essays", "batch", source, "--model", model, "--out", source.with_name(OUT)
-
-
-def batch(source, *flags, model=VERSION_1):
-    log = mlmc(*batch_command(source, model), *flags).stderr
-    return pq.read_table(source.with_name(OUT)).to_pylist(), log
-
-
-def jsonl(folder, texts):
-    rows = (json.dumps({"id": 10 + row, "text": text}) for row, text in enumerate(texts))
-    (folder / "essays.jsonl").write_text("\n".join(rows))
-    return folder / "essays.jsonl"
 
 
 @pytest.mark.parametrize("name", ["essays.parquet", "essays.csv"])

@@ -8,10 +8,10 @@ import torch
 from safetensors.torch import load_file
 
 from mlmc.essays.conll import read_corpus
-from mlmc.essays.export import probes_of
 from mlmc.essays.labels import Document
 from mlmc.essays.model import ENCODER
 from mlmc.essays.pipeline import EssayPipeline
+from mlmc.essays.probes import probes_of
 from mlmc.essays.training.data import prepare
 from mlmc.essays.training.learner import ESSAY_CHECKPOINT
 from mlmc.essays.training.run import untrained_network

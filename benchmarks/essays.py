@@ -41,7 +41,7 @@ class Row(NamedTuple):
 
 _OTHERS = ("blcc", "mtl", "parser", "transition")
 ROWS = {
-    "no-roles": Row("paragraph", "`joint`, without roles", {"paragraph_roles": False}, seeds=3),
+    "no-roles": Row("paragraph", "`joint`, without roles", {"paragraph_roles": False}),
     "joint": Row("paragraph", "`joint` (the default)", {}, seeds=3),
     **{name: Row("paragraph", f"`{name}`", {"system": name}) for name in _OTHERS},
     **{f"essay-{n}": Row("essay", f"`{n}`", {"system": n}) for n in ("joint", *_OTHERS)},

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from torch.utils.flop_counter import FlopCounterMode
 
 from mlmc.model import inputs
-from mlmc.model.analysis import Exchange
+from mlmc.model.analysis import Exchange, Failure
 from mlmc.model.batching import skewed_cells
 from mlmc.model.bundle import ENCODER
 from mlmc.model.findings import findings_of
@@ -27,6 +27,7 @@ from mlmc.text.tokens import SentenceTokenizer
 
 _CHUNK = 64  # as in `mlmc batch`
 _HOST_STAGES = {
+    "Restoring layout": (passage, "restored"),
     "Splitting": (passage, "sentence_bounds"),
     "Tokens": (SentenceTokenizer, "__call__"),
     "Layout cues": (inputs, "layout_of"),
@@ -48,10 +49,10 @@ def profile(model: Path | None, exchanges: Sequence[Exchange]) -> Profile:
     sizes: Counter[str] = Counter()
 
     def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
-            started = time.perf_counter()
-            result = function(*arguments)
-            seconds[stage] += time.perf_counter() - started
+        def call(*arguments: Any, **options: Any) -> Any:
+            started = time.process_time()
+            result = function(*arguments, **options)
+            seconds[stage] += time.process_time() - started
             return result
 
         return call
@@ -64,10 +65,13 @@ def profile(model: Path | None, exchanges: Sequence[Exchange]) -> Profile:
         patches.enter_context(patch.object(runner.backend, "run", run))
         for stage, (owner, name) in _HOST_STAGES.items():
             patches.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
-        started = time.perf_counter()
+        started = time.process_time()
         for start in range(0, len(exchanges), _CHUNK):
-            list(map(findings_of, runner.analyse(exchanges[start : start + _CHUNK])))
-        seconds["Other"] = time.perf_counter() - started - sum(seconds.values())
+            for result in runner.analyse(exchanges[start : start + _CHUNK]):
+                if isinstance(result, Failure):
+                    raise RuntimeError(f"A review failed, so its time means nothing: {result}")
+                findings_of(result)
+        seconds["Other"] = time.process_time() - started - sum(seconds.values())
     return Profile(
         seconds,
         1 - sizes["tokens"] / sizes["padded tokens"],

@@ -60,6 +60,7 @@ ADDED_IN_VERSION_2 = {
     "splitting": "plain",
     "corpus_width": 0,
     "cue_set": 1,
+    "closing_lstm": False,
     "point_heads": False,
     "open_weight": 0.0,
     "category_weight": 0.0,

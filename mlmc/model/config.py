@@ -47,6 +47,7 @@ class Config:
     residual_lstm: bool = True
     table_maximum: bool = True
     match_heads: int = 4
+    closing_lstm: bool = False
 
     # Predictors
     share_crf: bool = True
@@ -176,7 +177,7 @@ _BOUNDS = {
     "max_tokens": (8, inf),
     "vocabulary_size": (300, inf),
     "static_width": (2, inf),
-    "cue_set": (1, 2),
+    "cue_set": (1, 3),
     "layers": (1, 5),
     "sentence_width": (2, inf),
     "table_width": (2, inf),

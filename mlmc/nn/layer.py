@@ -9,7 +9,7 @@ from mlmc.model.config import Config
 from mlmc.nn.gru2d import GRU2D
 from mlmc.nn.passages import SequenceEncoder, Sides
 
-_HEAD_WIDTH = 16
+_HEAD_WIDTH, _CLOSING_KEY_WIDTH = 16, 32
 
 
 class Grid(NamedTuple):
@@ -106,3 +106,24 @@ class MultiCrossEncoder(nn.Module):
         for layer in self.layers[1:]:
             encoded.append(layer(encoded[-1].sentences, encoded[-1].table, grid))
         return encoded[-1]._replace(attention=torch.cat([each.attention for each in encoded]))
+
+
+class ClosingLSTM(nn.Module):
+    """One more biLSTM after the last layer. It is not in the paper.
+
+    It passes what each sentence learnt from the table on to its neighbours, as a further layer
+    would, but needs no further table.
+    """
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        width = config.sentence_width
+        self.sequence = SequenceEncoder(config, width)
+        self.norm = nn.LayerNorm(width)
+        self.keys = nn.ModuleList(nn.Linear(width, _CLOSING_KEY_WIDTH) for _ in range(2))
+
+    def forward(self, sentences: Sides, lengths: Sides) -> tuple[Sides, Tensor]:
+        """The new states, and a term [B, I, J] to add to the cells' logits."""
+        sentences = self.sequence(sentences, lengths).map(self.norm)
+        review, rebuttal = self.keys[0](sentences.review), self.keys[1](sentences.rebuttal)
+        return sentences, review @ rebuttal.transpose(1, 2) / _CLOSING_KEY_WIDTH

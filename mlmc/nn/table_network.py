@@ -6,7 +6,7 @@ from typing import NamedTuple
 from torch import Tensor, nn
 
 from mlmc.model.config import Config
-from mlmc.nn.layer import Encoded, Grid
+from mlmc.nn.layer import ClosingLSTM, Encoded, Grid
 from mlmc.nn.lstm import mask_of
 from mlmc.nn.passages import Sides
 from mlmc.nn.predictors import PairHead, PointHeads
@@ -60,6 +60,7 @@ class TableNetwork(nn.Module):
         super().__init__()
         self.inputs = nn.ModuleList(inputs)  # only the pipeline baseline has more than one
         self.encoder = encoder
+        self.closing = ClosingLSTM(config) if config.closing_lstm else None
         self.tags = nn.ModuleList(
             nn.Linear(config.sentence_width, TAG_COUNT) for _ in range(1 if config.share_crf else 2)
         )
@@ -86,9 +87,13 @@ class TableNetwork(nn.Module):
         sentences, table, attention = self.encode(states, cues, grid)
 
         # Section 4.3: the sequences give the tags, and the table gives the pairs.
+        logits = self.pairs(table, mask)
+        if self.closing is not None:
+            sentences, matches = self.closing(sentences, grid.lengths)
+            logits = logits + matches
         emissions = Sides(self.tags[0](sentences.review), self.tags[-1](sentences.rebuttal))
         heads = () if self.heads is None else self.heads(*sentences)
-        return Scores(emissions, self.pairs(table, mask), attention, mask, heads)
+        return Scores(emissions, logits, attention, mask, heads)
 
     def encode(self, states: Sides, cues: SentenceCues, grid: Grid) -> Encoded:
         return self.encoder(self.inputs[0](states, cues), grid)

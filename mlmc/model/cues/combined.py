@@ -72,8 +72,10 @@ def cues_of(
         starts = item_starts(review)
         of_cells, of_sentences = block_cues(review, rebuttal, starts, across, centred[:rows])
         cells |= of_cells
-        sentences |= of_sentences | phrase_cues(review.sentences + rebuttal.sentences)
+        sentences |= of_sentences
         sentences |= extent_cues(np.concatenate([starts, item_starts(rebuttal)]))
+    if cue_set == 2:
+        sentences |= phrase_cues(review.sentences + rebuttal.sentences)
     names = CUE_SETS[cue_set]
     return Cues(_stacked(sentences, names.sentences), _stacked(cells, names.cells))
 

@@ -109,4 +109,6 @@ CUE_SETS = {
     2: CueSet(
         SENTENCE_CUES + PHRASE_CUES + EXTENT_CUES + BLOCK_SENTENCE_CUES, CELL_CUES + BLOCK_CELL_CUES
     ),
+    # The phrase cues are the slowest to compute, and gained nothing.
+    3: CueSet(SENTENCE_CUES + EXTENT_CUES + BLOCK_SENTENCE_CUES, CELL_CUES + BLOCK_CELL_CUES),
 }

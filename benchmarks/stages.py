@@ -30,7 +30,7 @@ _HOST_STAGES = {
     "Restoring layout": (passage, "restored"),
     "Splitting": (passage, "sentence_bounds"),
     "Tokens": (SentenceTokenizer, "__call__"),
-    "Layout cues": (inputs, "layout_of"),
+    "Layout cues": (inputs, "layouts_of"),
     "Cell cues": (inputs, "cues_of"),
     "Decoding": (pipeline, "decode"),
 }

@@ -137,6 +137,7 @@ class Pipeline:
         sides = dict.fromkeys(side for review in reviews for side in review.sides)
         if new := [side for side in sides if side.encoded is None]:
             self._encode_sides(new)
+        Side.lay_out(sides)
         pairs = [[side.encoded for side in review.sides if side.encoded] for review in reviews]
         states = [np.concatenate([each.states for each in pair]) for pair in pairs]
         return states, [np.concatenate([each.mean_vectors for each in pair]) for pair in pairs]

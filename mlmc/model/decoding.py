@@ -2,29 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
 from mlmc.model.analysis import Analysis
 from mlmc.model.bundle import MEAN_VECTORS
+from mlmc.model.categorising import with_categories
 from mlmc.model.crf import Transitions, marginals, viterbi
 from mlmc.model.host import HostModel
 from mlmc.model.inputs import Arrays, Tokenized, padded
 from mlmc.model.openness import PointEvidence, open_features, open_scores
 from mlmc.model.pairing import candidates_of, sigmoid, span_means, with_context
 from mlmc.model.quoted_points import Quotes, Unanswered
-from mlmc.model.wording import WordingModel, terms_of
-from mlmc.text.categories import ACTIONS, KINDS
 from mlmc.text.spans import OUTSIDE, Span, spans_of
-from mlmc.text.tokens import Tokens
-
-Name = TypeVar("Name")
 
 # The network may take bare thanks for an answer, so under a quote its doubt is overruled.
 _SURE_LOGIT = 3.0
-# The weight of the network's logits beside the wording's, chosen on held-out reviews.
-_NETWORK_WEIGHTS = {"review_kinds": 0.3, "rebuttal_actions": 0.1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,10 +35,11 @@ def decode(
     rebuttal_tags = tag_passages(
         [each["rebuttal_emissions"] for each in outputs], host.transitions[1]
     )
-    return [
+    analyses = [
         _analysis(*each, host)
         for each in zip(reviews, outputs, review_tags, rebuttal_tags, strict=True)
     ]
+    return with_categories(analyses, reviews, outputs, host)
 
 
 def _analysis(
@@ -53,7 +47,6 @@ def _analysis(
 ) -> Analysis:
     points = (review.spans if item.points is None else item.points) if item.review else []
     answers = rebuttal.spans if item.rebuttal else []
-    rows = item.shape[0]
     real = np.s_[: len(item.review), : len(item.rebuttal)]
     cells = outputs["cells"][real]
     in_context = host.config.pairing == "contextual"
@@ -84,10 +77,8 @@ def _analysis(
         outputs["attention"][real],
         item.tokens.truncated,
         candidates,
-        _classes(KINDS, host.kinds, item.tokens, points, 0, outputs, "review_kinds"),
-        _classes(ACTIONS, host.actions, item.tokens, answers, rows, outputs, "rebuttal_actions"),
-        openness,
-        evidence,
+        open_scores=openness,
+        evidence=evidence,
     )
 
 
@@ -125,24 +116,6 @@ def _likeness(mean_vectors: np.ndarray, points: Sequence[Span]) -> np.ndarray:
     vectors = span_means(mean_vectors, points) - mean_vectors.mean(axis=0)
     vectors /= np.sqrt((vectors * vectors).sum(axis=1, keepdims=True) + 1e-4)
     return np.maximum(vectors @ vectors.T, 0)
-
-
-def _classes(
-    names: Sequence[Name],
-    wording: WordingModel | None,
-    tokens: Tokens,
-    spans: Sequence[Span],
-    first_sentence: int,
-    outputs: Arrays,
-    head: str,
-) -> list[Name] | None:
-    """The wording says most, and the network adds what the span's surroundings say."""
-    if wording is None or not spans:
-        return None
-    logits = wording.logits(terms_of(tokens, spans, first_sentence), len(spans))
-    if head in outputs:
-        logits += _NETWORK_WEIGHTS[head] * span_means(outputs[head], spans)
-    return [names[best] for best in logits.argmax(axis=1)]
 
 
 def tag_passages(emissions: Sequence[np.ndarray], transitions: Transitions) -> list[Tagged]:

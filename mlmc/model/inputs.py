@@ -1,6 +1,6 @@
 """The front end: from passages to the padded arrays that the two graphs take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from mlmc.model.config import Config
 from mlmc.model.cues.combined import Cues, cues_of
-from mlmc.model.cues.layout import Layout, layout_of
+from mlmc.model.cues.layout import Layout, layout_of, layouts_of
 from mlmc.model.host import HostModel
 from mlmc.text.limits import MAX_CELLS, LimitError
 from mlmc.text.passage import Passage
@@ -36,6 +36,7 @@ class Side:
     def __init__(self, passage: Passage, host: HostModel) -> None:
         self.passage, self._host = passage, host
         self.encoded: Encoded | None = None  # set by whoever runs the encoder
+        self._layout: Layout | None = None
 
     @property
     def size(self) -> int:
@@ -46,9 +47,18 @@ class Side:
     def tokens(self) -> Tokens:
         return self._host.tokenizer((self.passage or _BLANK).sentences)
 
-    @cached_property
+    @property
     def layout(self) -> Layout:
-        return layout_of(self.passage or _BLANK)
+        self._layout = self._layout or layout_of(self.passage or _BLANK)
+        return self._layout
+
+    @staticmethod
+    def lay_out(sides: Iterable["Side"]) -> None:
+        """Compute the layouts of many sides at once, which is quicker than one by one."""
+        if new := [side for side in sides if side._host.config.uses_cues and not side._layout]:
+            layouts = layouts_of([side.passage or _BLANK for side in new])
+            for side, layout in zip(new, layouts, strict=True):
+                side._layout = layout
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,13 +83,7 @@ class Tokenized:
                 f"The review's {rows:,} sentences and the rebuttal's {columns:,} make "
                 f"a table of {rows * columns:,} cells; the limit is {MAX_CELLS:,}."
             )
-        first, second = review.tokens, rebuttal.tokens
-        tokens = Tokens(
-            np.concatenate([first.ids, second.ids]),
-            np.concatenate([first.lengths, second.lengths]),
-            first.truncated + second.truncated,
-        )
-        return cls((review, rebuttal), tokens, points)
+        return cls((review, rebuttal), Tokens.joined([review.tokens, rebuttal.tokens]), points)
 
     @property
     def review(self) -> Passage:

@@ -118,8 +118,13 @@ def with_context(candidates: Candidates, likeness: np.ndarray, is_open: np.ndarr
 
 def span_means(values: np.ndarray, spans: Sequence[Span]) -> np.ndarray:
     """From a row for each sentence, the mean row of each span."""
-    means = [values[span.sentences].sum(axis=0) / span.length for span in spans]
-    return np.array(means, float).reshape(len(spans), *values.shape[1:])
+    if not spans:
+        return np.zeros((0, *values.shape[1:]))
+    starts, stops = _edges(spans)
+    # Every other sum is that of a gap between two spans. The last stop needs a row to point at.
+    padded = np.concatenate([values, values[:1]], dtype=float)
+    sums = np.add.reduceat(padded, np.stack([starts, stops], axis=1).ravel())[::2]
+    return (sums.T / (stops - starts)).T
 
 
 def logit(probability: np.ndarray) -> np.ndarray:

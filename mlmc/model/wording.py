@@ -13,19 +13,19 @@ from mlmc.text.tokens import Tokens
 _OPENING_TOKENS = 30
 _TOKEN_BITS = 20  # a term's code holds two token ids and the mark of the opening
 _IN_OPENING = 1 << 2 * _TOKEN_BITS + 1
+_SPAN_BITS = 63 - _IN_OPENING.bit_length()  # a code and its span's number share an int64
 
 
 class SpanTerms(NamedTuple):
-    """One entry for each distinct term of each span."""
+    """One entry for each distinct term of each span, in the order of the codes."""
 
     span: np.ndarray
     code: np.ndarray
     times: np.ndarray
 
 
-def terms_of(tokens: Tokens, spans: Sequence[Span], first_sentence: int = 0) -> SpanTerms:
-    """The spans' sentences are counted from `first_sentence` of `tokens`."""
-    edges = np.concatenate([[0], np.cumsum(tokens.lengths)])[first_sentence:]
+def terms_of(tokens: Tokens, spans: Sequence[Span]) -> SpanTerms:
+    edges = np.concatenate([[0], np.cumsum(tokens.lengths)])
     first, last = np.array(spans).T
     lengths = edges[last + 1] - edges[first]
     span = np.repeat(np.arange(len(spans)), lengths)
@@ -34,10 +34,10 @@ def terms_of(tokens: Tokens, spans: Sequence[Span], first_sentence: int = 0) -> 
     # The first token of a span is paired with 0, and a single token is paired with a mark.
     before = np.where(place > 0, np.roll(ids, 1), 0)
     codes = np.stack([(1 << 2 * _TOKEN_BITS) + ids, (before << _TOKEN_BITS) + ids])
-    keys = codes + span * (2 * _IN_OPENING)
-    keys = np.concatenate([keys.ravel(), keys[:, place < _OPENING_TOKENS].ravel() + _IN_OPENING])
-    keys, count = np.unique(keys, return_counts=True)
-    return SpanTerms(keys // (2 * _IN_OPENING), keys % (2 * _IN_OPENING), count)
+    keys = (codes << _SPAN_BITS) + span
+    opening = keys[:, place < _OPENING_TOKENS] + (_IN_OPENING << _SPAN_BITS)
+    keys, count = np.unique(np.concatenate([keys.ravel(), opening.ravel()]), return_counts=True)
+    return SpanTerms(keys & (1 << _SPAN_BITS) - 1, keys >> _SPAN_BITS, count)
 
 
 def tf_idf(
@@ -63,7 +63,7 @@ class WordingModel:
 
     def logits(self, terms: SpanTerms, spans: int) -> np.ndarray:
         span, column, values = tf_idf(terms, self.codes, self.rarity)
-        products = self.weights[column].T * values
+        products = self.weights.take(column, axis=0).T * values
         return np.array([np.bincount(span, row, spans) for row in products]).T + self.bias
 
     def arrays(self, prefix: str) -> dict[str, np.ndarray]:

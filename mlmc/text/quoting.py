@@ -5,6 +5,7 @@ from bisect import bisect_right
 from itertools import accumulate
 
 _LETTERS = re.compile(r"[A-Za-z]+")
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 _LEADING_LABEL = re.compile(
     r"[\W_]*(?:(?:weakness(?:es)?|questions?|comments?|concerns?|points?|reviewer|[wqcr])"
     r"(?:[\W_]{0,3}\d+[a-z]?\b|(?=[*_\]]*:))[\W_]*)*",
@@ -19,7 +20,7 @@ ANSWER_END = re.compile(
 
 
 def letters_of(text: str) -> str:
-    return "".join(_LETTERS.findall(text)).lower()
+    return text.encode("ascii", "ignore").translate(None, _NOT_LETTERS).lower().decode()
 
 
 def quoted_letters(quote: str) -> str:

@@ -31,6 +31,14 @@ class Tokens:
     lengths: np.ndarray  # [N], int32, at least 1
     truncated: int  # sentences that were cut to fit the window
 
+    @classmethod
+    def joined(cls, parts: Sequence["Tokens"]) -> "Tokens":
+        return cls(
+            np.concatenate([each.ids for each in parts]),
+            np.concatenate([each.lengths for each in parts]),
+            sum(each.truncated for each in parts),
+        )
+
 
 class SentenceTokenizer:
     def __init__(self, tokenizer: Tokenizer, max_tokens: int) -> None:

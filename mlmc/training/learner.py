@@ -18,7 +18,7 @@ from mlmc.model.analysis import Analysis
 from mlmc.model.batching import Budget, Shape, sentence_batches
 from mlmc.model.findings import findings_of
 from mlmc.model.host import HostModel
-from mlmc.model.inputs import Arrays, SentencePool, Tokenized, padded_sides, table_inputs
+from mlmc.model.inputs import Arrays, SentencePool, Side, Tokenized, padded_sides, table_inputs
 from mlmc.model.pairing import Pairing
 from mlmc.nn.checkpoint import Checkpoint
 from mlmc.nn.network import Network
@@ -81,6 +81,7 @@ class PairLearner:
         heights, shape = [rows for rows, _ in shapes], tuple(np.max(shapes, axis=0).tolist())
         states, mean_vectors = self._embed(reviews)
 
+        Side.lay_out(side for review in reviews for side in review.sides)
         cues = [
             review.cues(each, self.host) for review, each in zip(reviews, mean_vectors, strict=True)
         ]

@@ -49,7 +49,8 @@ def fit_classes(terms: SpanTerms, labels: np.ndarray, classes: int) -> WordingMo
     common = spans_with >= min(_LEAST_SPANS, spans_with.max())
     codes = codes[common]
     rarity = (1 + np.log((1 + len(labels)) / (1 + spans_with[common]))).astype(np.float16)
-    span, column, values = tf_idf(terms, codes, rarity)
+    by_span = np.argsort(terms.span, kind="stable")
+    span, column, values = tf_idf(SpanTerms(*(each[by_span] for each in terms)), codes, rarity)
     starts = torch.as_tensor(np.searchsorted(span, np.arange(len(labels))))
     columns, sizes = torch.as_tensor(column), torch.as_tensor(values, dtype=torch.float32)
     counts = np.bincount(labels, minlength=classes)

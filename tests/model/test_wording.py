@@ -12,7 +12,7 @@ def tokens_of(sentences):
 
 def test_terms_are_tokens_and_their_pairs_and_those_of_the_opening_again():
     tokens = tokens_of([[9], [5, 5], [5], [7] * 40])
-    terms = terms_of(tokens, [Span(0, 1), Span(2, 2)], first_sentence=1)
+    terms = terms_of(tokens, [Span(1, 2), Span(3, 3)])
     # Each span has its token, that token after itself, and that token at the start.
     assert sorted(terms.times[terms.span == 0]) == [1, 1, 2, 2, 3, 3]
     assert sorted(terms.times[terms.span == 1]) == [1, 1, 29, 30, 39, 40]

@@ -48,9 +48,7 @@ def cues_of(
         cells[f"{name}_against_column"] = _standardised(across[name], axis=0)
         cells[f"{name}_against_row"] = _standardised(across[name], axis=1)
 
-    sentences = {
-        name: np.concatenate([review.cues[name], rebuttal.cues[name]]) for name in LAYOUT_CUES
-    }
+    sentences = {}
     for name, table in across.items():
         sentences[f"best_{name}"] = _GAIN * np.concatenate([table.max(axis=1), table.max(axis=0)])
     for name, values in with_previous.items():
@@ -77,11 +75,14 @@ def cues_of(
     if cue_set == 2:
         sentences |= phrase_cues(review.sentences + rebuttal.sentences)
     names = CUE_SETS[cue_set]
-    return Cues(_stacked(sentences, names.sentences), _stacked(cells, names.cells))
+    # The layout cues come first in every set.
+    layout = np.concatenate([review.cues, rebuttal.cues], axis=1)
+    others = _stacked(sentences, names.sentences[len(LAYOUT_CUES) :])
+    return Cues(np.concatenate([layout, others]).T, _stacked(cells, names.cells).transpose(1, 2, 0))
 
 
 def _stacked(cues: Named, names: tuple[str, ...]) -> np.ndarray:
-    return np.moveaxis(np.array([cues[name] for name in names], np.float32), 0, -1)
+    return np.array([cues[name] for name in names], np.float32)
 
 
 def _similarities(

@@ -15,13 +15,13 @@ _QUOTED = 0.4  # a sentence is a quote if the review has this share of its trigr
 
 
 def item_starts(layout: Layout) -> np.ndarray:
-    cues = layout.cues
-    flush = cues["starts_line"] & (cues["line_is_indented"] == 0)
-    is_entry = cues["is_numbered"] | ((cues["opens_with_bullet"] > 0) & (layout.number == 0))
-    is_plain = (cues["opens_with_bullet"] == 0) & (cues["opens_with_letter"] == 0)
-    is_paragraph = is_plain & (cues["starts_paragraph"] | (layout.ordinal == 0))
-    around_heading = cues["is_heading"] | previous(cues["is_heading"])
-    return (flush & (is_entry | is_paragraph)) | around_heading | cues["is_first"]
+    holds = layout.holds
+    flush = holds("starts_line") & ~holds("line_is_indented")
+    is_entry = holds("is_numbered") | (holds("opens_with_bullet") & (layout.number == 0))
+    is_plain = ~holds("opens_with_bullet") & ~holds("opens_with_letter")
+    is_paragraph = is_plain & (holds("starts_paragraph") | (layout.ordinal == 0))
+    around_heading = holds("is_heading") | previous(holds("is_heading"))
+    return (flush & (is_entry | is_paragraph)) | around_heading | holds("is_first")
 
 
 def extent_cues(starts: np.ndarray) -> Named:
@@ -43,10 +43,10 @@ def block_cues(
     """
     item, item_firsts = np.cumsum(starts) - 1, np.flatnonzero(starts)
     share = across["share_of_rebuttal_trigrams"]
-    is_quote = (share.max(axis=0) > _QUOTED) | (rebuttal.cues["line_opens_with_quote"] > 0)
+    is_quote = (share.max(axis=0) > _QUOTED) | rebuttal.holds("line_opens_with_quote")
     labels = {
         place: found
-        for place in np.flatnonzero(rebuttal.cues["starts_line"]).tolist()
+        for place in np.flatnonzero(rebuttal.holds("starts_line")).tolist()
         if (found := list(labels_in(rebuttal.sentences[place])))
     }
     opens_block = _block_starts(rebuttal, is_quote, list(labels))
@@ -91,20 +91,20 @@ def block_cues(
 
 
 def _block_starts(rebuttal: Layout, is_quote: np.ndarray, labelled: list[int]) -> np.ndarray:
-    cues = rebuttal.cues
-    marks = cues["opens_with_heading"] + cues["opens_with_question_label"]
-    is_bold_title = (cues["opens_with_bold"] > 0) & (cues["opens_with_answer_label"] == 0)
-    is_title = cues["starts_line"] & ((marks > 0) | is_bold_title)
+    holds = rebuttal.holds
+    has_mark = holds("opens_with_heading") | holds("opens_with_question_label")
+    is_bold_title = holds("opens_with_bold") & ~holds("opens_with_answer_label")
+    is_title = holds("starts_line") & (has_mark | is_bold_title)
     is_title[labelled] = True
     # Quotes and titles that follow each other head one block.
     is_head = is_title | is_quote
-    is_lone_title = (is_title & cues["ends_line"]) | is_quote
-    return (is_head & ~previous(is_lone_title)) | cues["is_first"]
+    is_lone_title = (is_title & holds("ends_line")) | is_quote
+    return (is_head & ~previous(is_lone_title)) | holds("is_first")
 
 
 def _item_numbers(review: Layout, starts: np.ndarray) -> np.ndarray:
     """The number by which authors would name each sentence's item."""
-    is_heading = review.cues["is_heading"]
+    is_heading = review.holds("is_heading")
     count = np.cumsum(starts & ~is_heading)
     paragraph = count - carried(count, is_heading, 0)
     part = np.cumsum(is_heading)

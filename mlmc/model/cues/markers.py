@@ -1,7 +1,6 @@
 """What opens a line: list numbers, bullets, quotes, labels such as "W2:" and section headings."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 SECTIONS = ("summary", "strengths", "weaknesses", "questions", "minor", "references", "update")
@@ -42,7 +41,7 @@ _OPENING = re.compile(
 )
 _ANSWER_LABELS = {"answer", "response", "reply", "ans", "re", "a", "r"}
 _LABEL_SECTIONS = {"w": WEAKNESSES, "weakness": WEAKNESSES, "q": QUESTIONS, "question": QUESTIONS}
-_LONGEST_HEADING = 40
+LONGEST_HEADING = 40
 
 
 class Opening(NamedTuple):
@@ -60,13 +59,15 @@ class Opening(NamedTuple):
 
 
 MARKS = Opening._fields[: Opening._fields.index("number")]
+PLAIN_OPENING = Opening._make([False] * len(MARKS) + [0, NO_SECTION])
 
 
-@lru_cache(maxsize=4096)
 def opening_of(start: str) -> Opening:
     """What the first few dozen characters of a sentence show."""
     match = _OPENING.match(start)
     assert match is not None  # every part is optional
+    if not match.end() and start[:1].isalpha():
+        return PLAIN_OPENING
     quote, heading, bullet, bold, bracket, label, number, letter = match.groups()
     label = (label or "").lower()
     return Opening(
@@ -86,7 +87,7 @@ def opening_of(start: str) -> Opening:
 
 def section_of(line: str) -> int:
     """The section that a one-sentence line such as "Weaknesses:" opens."""
-    if len(line) > _LONGEST_HEADING or line.endswith((".", "?")):
+    if len(line) > LONGEST_HEADING or line.endswith((".", "?")):
         return NO_SECTION
     match = _SECTION_WORDS.search(line.lower())
     return match.lastindex - 1 if match and match.lastindex else NO_SECTION

@@ -97,7 +97,7 @@ LAYOUT_CASES = {name: rest for name, *rest in layout_cases()}
 @pytest.mark.parametrize("name", LAYOUT_CUES)
 def test_a_layout_cue(name):
     pieces, expected = LAYOUT_CASES[name]
-    found = layout_of(Passage.joined(pieces)).cues[name]
+    found = layout_of(Passage.joined(pieces)).cue(name)
     np.testing.assert_allclose(found, np.array(expected, float), atol=1e-6)
 
 

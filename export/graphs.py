@@ -18,7 +18,8 @@ from torch import Tensor, nn
 from mlmc.export.sweep import with_sweeps
 from mlmc.model.inputs import Arrays
 
-OPSET = 20
+# From opset 19, `Pad` and `ReduceMax` have no CUDA kernel in the older ONNX Runtimes that we allow.
+OPSET = 18
 Axes = Mapping[str, Sequence[str]]  # the names of each input's and output's leading axes
 
 

@@ -139,6 +139,10 @@ class PairLearner:
     def _embed(self, reviews: Sequence[Tokenized]) -> tuple[Tensor, list[np.ndarray]]:
         pool = SentencePool([review.tokens for review in reviews])
         batches = list(sentence_batches(pool.lengths, self.host.config.max_tokens, _BUDGET))
+        count, longest = len(pool.lengths), int(pool.lengths.max())
+        # On a GPU, padding a few sentences costs less than an LSTM's steps in several batches.
+        if self.device.type == "cuda" and count * longest <= _BUDGET.tokens:
+            batches = [(np.arange(count), longest)]
         outputs = [self.network.embedder(**self._tensors(pool.encoder_inputs(*b))) for b in batches]
         order = np.argsort(np.concatenate([sentences for sentences, _ in batches]))
         states, mean_vectors = (

@@ -34,12 +34,12 @@ class Config:
     # Cues
     sentence_cues: bool = True
     cell_cues: bool = True
-    cue_set: int = 2
+    cue_set: int = 3
 
     # Multi-cross encoder
     system: Literal["mlmc", "multi_task", "pipeline"] = "mlmc"
     crossing: Literal["multi", "bi"] = "multi"
-    layers: int = 2
+    layers: int = 1
     sentence_width: int = 128
     table_width: int = 48
     share_lstm: bool = True
@@ -47,7 +47,7 @@ class Config:
     residual_lstm: bool = True
     table_maximum: bool = True
     match_heads: int = 4
-    closing_lstm: bool = False
+    closing_lstm: bool = True
 
     # Predictors
     share_crf: bool = True
@@ -65,7 +65,7 @@ class Config:
     category_weight: float = 0.2
 
     # Training
-    epochs: int = 22
+    epochs: int = 24
     batch_size: int = 16
     learning_rate: float = 0.003
     encoder_learning_rate: float = 0.00002
@@ -110,6 +110,8 @@ _RR = Config(
     splitting="plain",
     corpus_width=0,
     cue_set=1,
+    layers=2,
+    closing_lstm=False,
     sentence_width=96,
     table_width=64,
     begin_bias=1.0,

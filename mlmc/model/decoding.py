@@ -60,7 +60,8 @@ def _analysis(
     evidence = _evidence(item, points, outputs, review, left) if host.config.point_heads else None
     if in_context:
         is_open = np.zeros(len(points)) if evidence is None else sigmoid(evidence.open_logit)
-        candidates = with_context(candidates, _likeness(outputs[MEAN_VECTORS], points), is_open)
+        likeness = _likeness(outputs[MEAN_VECTORS], points)
+        candidates = with_context(candidates, likeness, is_open, left.quote)
     scores, paired = host.pairing.decide(candidates)
 
     openness = None

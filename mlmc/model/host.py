@@ -74,7 +74,8 @@ def stored_pairing(manifest: Mapping[str, Any]) -> Pairing:
     pairing = Section(manifest).section("pairing")
     pairing.allow_only(("weights", "threshold", "open_weights"))
     config = stored_config(manifest)
-    weights = _weights(pairing, "weights", len(FEATURES.get(config.pairing, PAIR_FEATURES)))
+    count = len(FEATURES.get(config.pairing, PAIR_FEATURES))
+    weights = _weights(pairing, "weights", count, last_optional=config.pairing == "contextual")
     threshold = None if pairing.value("threshold") is None else pairing.number("threshold", 0, 1)
     if pairing.entries.get("open_weights") is None:
         return Pairing(weights, threshold)
@@ -83,9 +84,12 @@ def stored_pairing(manifest: Mapping[str, Any]) -> Pairing:
     return Pairing(weights, threshold, _weights(pairing, "open_weights", len(OPEN_FEATURES)))
 
 
-def _weights(pairing: Section, key: str, count: int) -> tuple[float, ...] | None:
+def _weights(
+    pairing: Section, key: str, count: int, last_optional: bool = False
+) -> tuple[float, ...] | None:
     if (weights := pairing.value(key)) is None:
         return None
-    if not (isinstance(weights, list) and len(weights) == count and all(map(is_number, weights))):
+    counts = (count, count - last_optional)
+    if not (isinstance(weights, list) and len(weights) in counts and all(map(is_number, weights))):
         raise pairing.wrong(key, f"null or a list of {count} numbers")
     return tuple(weights)

@@ -26,6 +26,7 @@ CONTEXT_FEATURES = (
     "left_over_in_order",
     "through_twin",
     "point_is_open",
+    "point_is_quoted_and_left",  # the first models of this kind have no weight for it
 )
 FEATURES = {"scored": PAIR_FEATURES, "contextual": PAIR_FEATURES + CONTEXT_FEATURES}
 
@@ -55,7 +56,8 @@ class Pairing:
     def scores(self, candidates: Candidates) -> np.ndarray:
         if self.weights is None:
             return candidates.mean
-        scores = 1 / (1 + np.exp(-(candidates.features * self.weights).sum(axis=2)))
+        features = candidates.features[..., : len(self.weights)]
+        scores = 1 / (1 + np.exp(-(features * self.weights).sum(axis=2)))
         if len(self.weights) > len(PAIR_FEATURES):
             return scores
         # Without the context's features, a fixed rule makes an answer's second point less sure.
@@ -99,8 +101,13 @@ def candidates_of(
     return Candidates(mean, share >= 0.5, _stacked(named, PAIR_FEATURES, shape))
 
 
-def with_context(candidates: Candidates, likeness: np.ndarray, is_open: np.ndarray) -> Candidates:
-    """`likeness` [P, P] says how far two points say the same. `is_open` [P] is the network's."""
+def with_context(
+    candidates: Candidates, likeness: np.ndarray, is_open: np.ndarray, is_left: np.ndarray
+) -> Candidates:
+    """`likeness` [P, P] says how far two points say the same. `is_open` [P] is the network's.
+
+    `is_left` [P] holds for a point that is quoted with no answer before the next point's quote.
+    """
     mean, named = candidates.mean, dict.fromkeys(CONTEXT_FEATURES, np.zeros(()))
     if mean.size:
         rival_answer, rival_point = _best_other(mean), _best_other(mean.T).T
@@ -111,6 +118,7 @@ def with_context(candidates: Candidates, likeness: np.ndarray, is_open: np.ndarr
             "left_over_in_order": (1 - rival_answer) * (1 - rival_point) * _in_order(mean),
             "through_twin": likeness.max(axis=1)[:, None] * mean[likeness.argmax(axis=1)],
             "point_is_open": is_open[:, None],
+            "point_is_quoted_and_left": is_left[:, None],
         }
     context = _stacked(named, CONTEXT_FEATURES, mean.shape)
     return replace(candidates, features=np.concatenate([candidates.features, context], axis=2))

@@ -187,21 +187,18 @@ class PairLearner:
         config, pairing = self.host.config, Pairing()
         if config.pairing == "majority" and not config.point_heads:
             return pairing
-        gold, found = self.data.dev, self._analyse(self.data.dev)
+        natural = list(zip(self.data.dev, self._analyse(self.data.dev), strict=True))
+        # RR leaves a quarter of its points with no answer, many of them no real points.
+        for_open = [each for each in natural if each[0].kinds is not None] or natural
+        shortened = [
+            resplit(without_an_answer(each, Random(each.id)), config.restores_layout)
+            for each, _ in for_open
+            if config.point_heads and config.drop_answers
+        ]
+        edited = list(zip(shortened, self._analyse(shortened), strict=True))
         if config.pairing != "majority":
-            pairing = fit_pairing(gold, found, config.pairing)
-        if config.point_heads:
-            results = list(zip(gold, found, strict=True))
-            # RR leaves a quarter of its points with no answer, many of them no real points.
-            results = [each for each in results if each[0].kinds is not None] or results
-            edited = [
-                resplit(without_an_answer(each, Random(each.id)), config.restores_layout)
-                for each, _ in results
-                if config.drop_answers
-            ]
-            analysed = list(zip(edited, self._analyse(edited), strict=True))
-            pairing = with_open_score(pairing, results, analysed)
-        return pairing
+            pairing = fit_pairing(natural, config.pairing, edited)
+        return with_open_score(pairing, for_open, edited) if config.point_heads else pairing
 
     def _host(self, pairing: Pairing) -> HostModel:
         return replace(self.host, transitions=self.network.transitions(), pairing=pairing)

@@ -15,6 +15,7 @@ from onnx import numpy_helper
 from safetensors.numpy import load_file
 from torch import Tensor, nn
 
+from mlmc.export.gelu import make_gelus_fusable
 from mlmc.export.sweep import with_sweeps
 from mlmc.model.inputs import Arrays
 
@@ -55,6 +56,7 @@ def trace(
         )
     assert program is not None
     model = with_sweeps(program.model_proto, OPSET)
+    make_gelus_fusable(model.graph)
     _tidy(model, axes)
     return model
 

@@ -17,6 +17,7 @@ import onnxruntime
 from onnx import helper
 
 from mlmc.export.editing import add_constant, nodes_behind, replace_nodes, weights_of
+from mlmc.export.gelu import gelu_outputs
 from mlmc.model.bundle import MEAN_VECTORS
 from mlmc.model.inputs import Arrays
 
@@ -100,7 +101,7 @@ class _Writer:
     def __init__(self, graph: onnx.GraphProto, smoothing: Arrays) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self._graph, self._smoothing, self._count = graph, smoothing, 0
-        self._after_gelu = {node.output[0] for node in graph.node if node.op_type == "Gelu"}
+        self._after_gelu = gelu_outputs(graph)
         self._quantised: dict[str, tuple[str, str, str]] = {}
 
     def product(self, tokens: str, weight: np.ndarray, output: str) -> None:

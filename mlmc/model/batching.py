@@ -17,10 +17,12 @@ class Budget:
     tokens: int
     cells: int
     steps_per_doubling: int  # of the padded sizes: fewer make fuller batches, with more padding
+    smallest_step: int = 8
 
 
-def rounded_up(size: int, steps_per_doubling: int) -> int:
-    step = max(8, (1 << ((size - 1) | 1).bit_length() - 1) // steps_per_doubling)
+def rounded_up(size: int, budget: Budget) -> int:
+    below = 1 << ((size - 1) | 1).bit_length() - 1
+    step = max(budget.smallest_step, below // budget.steps_per_doubling)
     return -(-size // step) * step
 
 
@@ -34,7 +36,7 @@ def sentence_batches(
 ) -> Iterator[tuple[np.ndarray, int]]:
     """The sentences of each batch, and the width that they are padded to."""
     sizes = range(int(lengths.max()) + 1)
-    widths = np.array([min(rounded_up(n, budget.steps_per_doubling), max_tokens) for n in sizes])
+    widths = np.array([min(rounded_up(n, budget), max_tokens) for n in sizes])
     for width in np.flatnonzero(np.bincount(widths[lengths])).tolist():
         members = np.flatnonzero(widths[lengths] == width)
         count = max(1, budget.tokens // width)
@@ -54,6 +56,6 @@ def table_batches(shapes: Sequence[Shape], budget: Budget) -> Iterator[tuple[lis
 
 
 def padded_shape(shape: Shape, budget: Budget) -> Shape:
-    rows, columns = (rounded_up(size, budget.steps_per_doubling) for size in shape)
+    rows, columns = (rounded_up(size, budget) for size in shape)
     # A table that fills a batch by itself has no neighbours to match.
     return shape if 2 * skewed_cells((rows, columns)) > budget.cells else (rows, columns)

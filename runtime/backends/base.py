@@ -10,7 +10,9 @@ from mlmc.runtime.tally import Tally
 
 # A batch of sentences stays in a core's cache. Each table runs alone and unpadded, which on a CPU
 # is as fast as batching, and keeps every bit of a score independent of the neighbours.
-CPU_BUDGET = Budget(tokens=2_048, cells=0, steps_per_doubling=4)
+CPU_BUDGET = Budget(tokens=2_048, cells=0, steps_per_doubling=4, smallest_step=4)
+# A transformer spends so long on each token that even a little padding costs more than a call.
+CPU_TRANSFORMER_BUDGET = Budget(tokens=384, cells=0, steps_per_doubling=16, smallest_step=1)
 GPU_BUDGET = Budget(tokens=32_768, cells=400_000, steps_per_doubling=1)
 
 

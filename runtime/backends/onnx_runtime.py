@@ -5,16 +5,19 @@ from pathlib import Path
 
 import onnxruntime
 
+from mlmc.model.batching import Budget
 from mlmc.model.inputs import Arrays
 from mlmc.runtime.backends.base import CPU_BUDGET, Backend
 
 
 class OnnxBackend(Backend):
     name = "cpu"
-    budget = CPU_BUDGET
 
-    def __init__(self, graphs: Mapping[str, Path], threads: int | None = None) -> None:
+    def __init__(
+        self, graphs: Mapping[str, Path], threads: int | None = None, budget: Budget = CPU_BUDGET
+    ) -> None:
         super().__init__()
+        self.budget = budget
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         options.intra_op_num_threads = threads or 0

@@ -47,7 +47,7 @@ def parse_profiles(graph: str, texts: Sequence[str], max_tokens: int) -> list[Pr
 
 
 def _padded(size: int) -> int:
-    return rounded_up(size, GPU_BUDGET.steps_per_doubling)
+    return rounded_up(size, GPU_BUDGET)
 
 
 def tuned_for(profile: Profile) -> Profile:

@@ -65,7 +65,7 @@ class Config:
     category_weight: float = 0.2
 
     # Training
-    epochs: int = 24
+    epochs: int = 20
     batch_size: int = 16
     learning_rate: float = 0.003
     encoder_learning_rate: float = 0.00002

@@ -60,7 +60,9 @@ class TableNetwork(nn.Module):
         super().__init__()
         self.inputs = nn.ModuleList(inputs)  # only the pipeline baseline has more than one
         self.encoder = encoder
-        self.closing = ClosingLSTM(config) if config.closing_lstm else None
+        # The baselines have no table from which a closing biLSTM could pass anything on.
+        closes = config.closing_lstm and config.system == "mlmc"
+        self.closing = ClosingLSTM(config) if closes else None
         self.tags = nn.ModuleList(
             nn.Linear(config.sentence_width, TAG_COUNT) for _ in range(1 if config.share_crf else 2)
         )

@@ -9,6 +9,7 @@ from onnx import TensorProto, numpy_helper
 from mlmc.evaluation.running import analyse_labelled
 from mlmc.export.bundling import convert_bundle
 from mlmc.export.fp16 import to_fp16
+from mlmc.export.gelu import gelu_outputs
 from mlmc.export.int8 import quantised_weight, to_int8
 from mlmc.model.analysis import Exchange
 from mlmc.model.bundle import ENCODER, Bundle
@@ -135,3 +136,20 @@ def test_int8_weights_cannot_saturate_a_cpu_without_vnni():
     levels, scales = quantised_weight(weight)
     assert 255 * np.abs(levels[0::2].astype(int) + levels[1::2]).max() < 2**15
     assert (np.abs(levels * scales - weight) <= 0.501 * scales).all()
+
+
+def test_a_spelt_out_gelu_is_found_and_fused(bundle_at, tmp_path):
+    file = bundle_at("paper", "fp32").graph(ENCODER)
+    assert len(gelu_outputs(onnx.load(file).graph)) == 1
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(tmp_path / "fused.onnx")
+    onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    assert "Erf" not in {node.op_type for node in onnx.load(tmp_path / "fused.onnx").graph.node}
+
+
+def test_graphs_have_an_opset_that_old_cuda_providers_run_whole(bundle_at):
+    for bundle in (bundle_at("paper", "fp32"), Bundle.open(BUILT_IN_MODEL)):
+        for file in bundle.graphs.values():
+            imports = onnx.load(file, load_external_data=False).opset_import
+            assert {each.domain: each.version for each in imports} == {"": 18}

@@ -1,6 +1,7 @@
 import numpy as np
 
 from mlmc.model.batching import Budget, sentence_batches, skewed_cells, table_batches
+from mlmc.runtime.backends.base import CPU_TRANSFORMER_BUDGET
 
 BUDGET = Budget(tokens=500, cells=20_000, steps_per_doubling=4)
 
@@ -22,3 +23,9 @@ def test_every_table_is_in_one_batch_within_the_budget_or_alone():
     for members, shape in batches:
         assert (np.array(shapes)[members] <= shape).all()
         assert len(members) * skewed_cells(shape) <= BUDGET.cells or shapes[members[0]] == shape
+
+
+def test_a_transformer_s_sentences_are_padded_by_a_sixteenth_at_most():
+    lengths = np.arange(1, 201)
+    for members, width in sentence_batches(lengths, 200, CPU_TRANSFORMER_BUDGET):
+        assert width - lengths[members].min() <= lengths[members].min() / 16

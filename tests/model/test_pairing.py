@@ -6,6 +6,7 @@ from mlmc.model.pairing import (
     Candidates,
     Pairing,
     candidates_of,
+    span_means,
     with_context,
 )
 from mlmc.text.spans import Span
@@ -48,12 +49,24 @@ def test_the_context_of_a_pair():
     likeness = np.eye(4)
     likeness[0, 3] = likeness[3, 0] = 0.5
     plain = Candidates(mean, mean > 0.5, np.zeros((4, 3, len(PAIR_FEATURES))))
-    found = with_context(plain, likeness, np.array([0, 0, 0, 0.7]))
+    found = with_context(plain, likeness, np.array([0, 0, 0, 0.7]), np.arange(4) == 1)
     feature = dict(zip(FEATURES["contextual"], np.moveaxis(found.features, 2, 0), strict=True))
     assert feature["rival_answer"][0].tolist() == [0, 0.9, 0.9]
     assert feature["rival_point"][:, 0].tolist() == [0.1, 0.9, 0.9, 0.9]
     assert feature["left_over_in_order"][1].tolist() == [0, 1, 0]
     assert feature["through_twin"][3].tolist() == [0.45, 0, 0]
     assert feature["point_is_open"][3].tolist() == [0.7] * 3
+    assert feature["point_is_quoted_and_left"][:, 0].tolist() == [0, 1, 0, 0]
+    # A model with no weight for the last feature ignores it.
+    weights = (0.5,) * (found.features.shape[2] - 1)
+    assert (Pairing(weights).scores(found) == Pairing((*weights, 0)).scores(found)).all()
     # Every score is 0.5, and none is squared.
     assert (Pairing((0,) * found.features.shape[2]).scores(found) == 0.5).all()
+
+
+def test_span_means_of_spans_in_any_order():
+    values = np.arange(10, dtype=np.float32).reshape(5, 2)
+    spans = [Span(3, 4), Span(0, 2), Span(2, 2), Span(4, 4)]
+    assert span_means(values, spans).tolist() == [[7, 8], [2, 3], [4, 5], [8, 9]]
+    assert span_means(values[:, 0], spans).tolist() == [7, 2, 4, 8]
+    assert span_means(values, []).shape == (0, 2)

@@ -14,7 +14,7 @@ from mlmc.runtime.options import RunOptions
 from mlmc.runtime.pipeline import Pipeline
 from tests.checks import assert_padding_changes_nothing
 
-SHORT = {"epochs": 1, "layers": 1}  # every layer adds to the time of an export
+SHORT = {"epochs": 1, "layers": 1, "closing_lstm": False}  # each adds to the time of an export
 VARIANTS = {
     "five layers": {"layers": 5},
     "bi-cross": {"crossing": "bi"},
@@ -33,6 +33,8 @@ VARIANTS = {
     "no sentence cues": {"sentence_cues": False},
     "no cell cues": {"cell_cues": False},
 }
+# The graphs of these hold nothing that those of "neither shared" and "bi-cross, two layers" lack.
+COVERED = {"no attention loss", "loss weights", "lstm not shared", "crf not shared", "bi-cross"}
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +62,13 @@ def cells(folder, exchanges):
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_a_variant_trains_exports_and_is_not_the_default(name, checkpoint_of, bundle_of, exchanges):
+def test_a_variant_trains_and_is_not_the_default(name, checkpoint_of, exchanges):
+    variant = cells(checkpoint_of("default", **SHORT | VARIANTS[name]), exchanges)
+    assert np.abs(variant - cells(checkpoint_of("default", **SHORT), exchanges)).max() > 1e-4
+
+
+@pytest.mark.parametrize("name", [name for name in VARIANTS if name not in COVERED])
+def test_a_variant_s_graphs_match_torch(name, checkpoint_of, bundle_of, exchanges):
     settings = SHORT | VARIANTS[name]
     torch = Pipeline.open(RunOptions(checkpoint_of("default", **settings), "torch"))
     onnx = Pipeline.open(RunOptions(bundle_of("default", **settings), "cpu"))
@@ -72,14 +80,11 @@ def test_a_variant_trains_exports_and_is_not_the_default(name, checkpoint_of, bu
     assert_padding_changes_nothing(onnx.backend, TABLE, tables)
     assert_padding_changes_nothing(onnx.backend, ENCODER, sample_sentences(torch.host, [3, 9, 4]))
 
-    default = cells(checkpoint_of("default", **SHORT), exchanges)
-    assert np.abs(onnx.analyse(exchanges[:1])[0].cells - default).max() > 1e-4
-
 
 @pytest.mark.parametrize("setting", ["pair_weight", "attention_weight", "attention_decay"])
 def test_each_loss_setting_changes_what_is_learnt(setting, checkpoint_of, exchanges):
-    usual = cells(checkpoint_of("default", epochs=1), exchanges)
-    changed = cells(checkpoint_of("default", epochs=1, **{setting: 0.1}), exchanges)
+    usual = cells(checkpoint_of("default", epochs=1, layers=2), exchanges)
+    changed = cells(checkpoint_of("default", epochs=1, layers=2, **{setting: 0.1}), exchanges)
     assert np.abs(usual - changed).max() > 1e-4
 
 
@@ -120,3 +125,15 @@ def test_without_cross_update_only_bi_cross_tags_see_the_other_side(
     before = backend.run(TABLE, inputs)["review_emissions"]
     inputs["rebuttal_states"] += 1
     assert np.array_equal(before, backend.run(TABLE, inputs)["review_emissions"]) != crosses
+
+
+def test_the_closing_lstm_changes_tags_and_cells(checkpoint_of):
+    checkpoint = Checkpoint.load(checkpoint_of("default"))
+    backend = TorchBackend.of(checkpoint.network)
+    inputs = sample_tables(checkpoint.host, backend, [(4, 5)])
+    before = backend.run(TABLE, inputs)
+    checkpoint.network.table.closing = None
+    after = backend.run(TABLE, inputs)
+    for name in ("review_emissions", "rebuttal_emissions", "cells"):
+        assert not np.array_equal(before[name], after[name])
+    assert np.array_equal(before["attention"], after["attention"])

@@ -1,8 +1,10 @@
+from random import Random
+
 import numpy as np
 import pytest
 
 from mlmc.model.cues import words
-from mlmc.model.cues.layout import layout_of
+from mlmc.model.cues.layout import layout_of, layouts_of
 from mlmc.model.cues.markers import QUESTIONS, WEAKNESSES, opening_of
 from mlmc.text.passage import Passage
 from mlmc.text.tokens import Tokens
@@ -56,3 +58,24 @@ def test_shared_trigrams_equal_a_count_with_sets(monkeypatch, block):
     kept = [each[each > 0].tolist() for each in sentences]
     sets = [set(zip(each, each[1:], each[2:], strict=False)) for each in kept]
     assert trigrams.shared.tolist() == [[len(a & b) for b in sets[4:]] for a in sets[:4]]
+
+
+def test_a_layout_is_the_same_among_other_passages_as_alone():
+    lines = [
+        "Weaknesses:",
+        "1. One. **Two",
+        "2.",
+        "- a",
+        "> Q2: why?",
+        "  b) so",
+        "",
+        '"It',
+        "End.",
+    ]
+    random = Random(0)
+    texts = ("\n".join(random.choices(lines, k=random.randint(1, 6))) for _ in range(300))
+    passages = list(filter(None, map(Passage.of, texts)))
+    for passage, together in zip(passages, layouts_of(passages), strict=True):
+        alone = layout_of(passage)
+        for field in ("cues", "line", "number", "ordinal", "section"):
+            assert np.array_equal(getattr(together, field), getattr(alone, field)), passage.text

@@ -31,15 +31,21 @@ def decode(
 ) -> list[Analysis]:
     if not all(np.isfinite(array).all() for each in outputs for array in each.values()):
         raise FloatingPointError("the network's output is not finite")
-    review_tags = tag_passages([each["review_emissions"] for each in outputs], host.transitions[0])
-    rebuttal_tags = tag_passages(
-        [each["rebuttal_emissions"] for each in outputs], host.transitions[1]
-    )
+    review_tags, rebuttal_tags = _tag_sides(outputs, host)
     analyses = [
         _analysis(*each, host)
         for each in zip(reviews, outputs, review_tags, rebuttal_tags, strict=True)
     ]
     return with_categories(analyses, reviews, outputs, host)
+
+
+def _tag_sides(outputs: Sequence[Arrays], host: HostModel) -> tuple[list[Tagged], list[Tagged]]:
+    reviews = [each["review_emissions"] for each in outputs]
+    rebuttals = [each["rebuttal_emissions"] for each in outputs]
+    if host.config.share_crf:
+        both = tag_passages(reviews + rebuttals, host.transitions[0])
+        return both[: len(reviews)], both[len(reviews) :]
+    return tag_passages(reviews, host.transitions[0]), tag_passages(rebuttals, host.transitions[1])
 
 
 def _analysis(
@@ -102,21 +108,26 @@ def _corrected_by_quotes(
 def _evidence(
     item: Tokenized, points: Sequence[Span], outputs: Arrays, review: Tagged, left: Unanswered
 ) -> PointEvidence:
-    lengths = np.array([len(sentence) for sentence in item.review.sentences])
-    logits = span_means(outputs["review_open"][:, 0], points)
+    lengths = [len(sentence) for sentence in item.review.sentences]
+    of_sentences = np.column_stack([outputs["review_open"], review.probabilities[:, OUTSIDE]])
+    logits, outside = span_means(of_sentences, points).T
     return PointEvidence(
         np.where(left.placeholder, np.maximum(logits, _SURE_LOGIT), logits),
-        1 - span_means(review.probabilities[:, OUTSIDE], points),
-        np.array([lengths[point.sentences].sum() for point in points]),
+        1 - outside,
+        np.array([sum(lengths[point.sentences]) for point in points]),
         left,
     )
 
 
 def _likeness(mean_vectors: np.ndarray, points: Sequence[Span]) -> np.ndarray:
     """The cosine of each two points, without what the whole review has in common."""
-    vectors = span_means(mean_vectors, points) - mean_vectors.mean(axis=0)
-    vectors /= np.sqrt((vectors * vectors).sum(axis=1, keepdims=True) + 1e-4)
-    return np.maximum(vectors @ vectors.T, 0)
+    shares = np.full((len(points), len(mean_vectors)), -1 / len(mean_vectors), np.float32)
+    for row, point in zip(shares, points, strict=True):
+        row[point.sentences] += 1 / point.length
+    vectors = shares @ mean_vectors
+    products = vectors @ vectors.T
+    sizes = np.sqrt(products.diagonal() + 1e-4)
+    return np.maximum(products / sizes / sizes[:, None], 0)
 
 
 def tag_passages(emissions: Sequence[np.ndarray], transitions: Transitions) -> list[Tagged]:

@@ -9,6 +9,7 @@ from sentencex import segment
 LINE_BREAKS = "\n\r\x0b\x0c\x85\u2028\u2029"
 
 _LINE = re.compile(rf"\S[^{LINE_BREAKS}]*")
+_LINE_WITH_PLAIN_END = re.compile(r"\S.*")  # many times as fast, where every break is "\n"
 _MAY_HOLD_A_BOUNDARY = re.compile(r"[.?!]\S{0,4}\s|[。？！]")
 _CLOSERS = re.compile(r"[*_`\"'”’)\]]{0,6}")
 MATHS = re.compile(r"\$\$[^$]{1,600}\$\$|\$[^\s$](?:[^$]{0,300}[^\s$])?\$(?!\d)")
@@ -24,10 +25,15 @@ _BARE_MARKER = re.compile(
 )
 # sentencex takes "al. [4]" for a full stop with a footnote.
 _CITATION = re.compile(r"(?:\s?\[[\d,;\s–-]{1,20}\]){1,5}$")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _LONGEST_MARKER = 30
 # sentencex slows down sharply on a long line with many quotes and brackets, so it is given this
 # many characters at a time.
 _WINDOW = 3_000
+
+
+def has_unusual_breaks(text: str) -> bool:
+    return any(mark in text for mark in LINE_BREAKS[1:])
 
 
 def is_bare_marker(sentence: str) -> bool:
@@ -46,7 +52,8 @@ def sentence_bounds(text: str, limit: int, past_citations: bool = False) -> list
     """
     bounds: list[tuple[int, int]] = []
     in_table = False
-    for match in _LINE.finditer(text):
+    lines = _LINE if has_unusual_breaks(text) else _LINE_WITH_PLAIN_END
+    for match in lines.finditer(text):
         line, offset = match.group().rstrip(), match.start()
         is_row = line.count("|") >= 3 and (line[0] == "|" or line[-1] == "|")
         if is_row:
@@ -85,7 +92,8 @@ def _candidate_cuts(line: str) -> Iterator[int]:
     for offset in range(0, len(line), _WINDOW):
         # sentencex is written in Rust, which refuses lone surrogates. They become "X", because the
         # usual "?" would end a sentence.
-        window = re.sub("[\ud800-\udfff]", "X", line[offset : offset + _WINDOW])
+        window = line[offset : offset + _WINDOW]
+        window = window if window.isascii() else _SURROGATE.sub("X", window)
         position = 0
         for piece in segment("en", window)[:-1]:
             sentence = piece.strip()

@@ -2,9 +2,9 @@
 
 import html
 import re
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from tokenizers import Tokenizer, pre_tokenizers
@@ -15,7 +15,8 @@ _MARKUP = re.compile(
 # A sentence is cut to this many characters for each token of the window before it is tokenized.
 # That is far more than fits, and bounds the time spent on a very long sentence.
 _CHARACTERS_PER_TOKEN = 12
-_REMEMBERED_WORDS, _LONGEST_REMEMBERED_WORD = 100_000, 40
+_REMEMBERED_WORDS, _LONGEST_REMEMBERED_WORD = 200_000, 40
+_ID_BYTES = 4
 
 
 def clean(sentence: str) -> str:
@@ -49,8 +50,8 @@ class SentenceTokenizer:
         tokenizer.encode_special_tokens = True
         self.tokenizer = tokenizer
         special = tokenizer.encode("").ids
-        self._opening, self._closing = special[:1], special[1:]
-        self._room = max_tokens - len(special)
+        self._opening, self._closing = _packed(special[:1]), _packed(special[1:])
+        self._room = (max_tokens - len(special)) * _ID_BYTES
         self._max_characters = max_tokens * _CHARACTERS_PER_TOKEN
         # BERT's tokens never cross a space, so each word's ids can be cached. That is ten times
         # faster.
@@ -58,31 +59,43 @@ class SentenceTokenizer:
         self._words = _WordIds(tokenizer) if by_word else None
 
     def __call__(self, sentences: Sequence[str]) -> Tokens:
-        ids: list[int] = []
-        lengths, truncated = [], 0
+        packed, truncated = [], 0
         for sentence in sentences:
-            own = self._ids(clean(sentence[: self._max_characters]))
+            own = self._ids(sentence[: self._max_characters])
             truncated += len(own) > self._room or len(sentence) > self._max_characters
             # A sentence of pure markup still needs one token.
-            own = self._opening + own[: self._room] + self._closing or [0]
-            ids += own
-            lengths.append(len(own))
-        return Tokens(np.array(ids, np.int32), np.array(lengths, np.int32), truncated)
+            packed.append(self._opening + own[: self._room] + self._closing or bytes(_ID_BYTES))
+        lengths = np.array([len(each) // _ID_BYTES for each in packed], np.int32)
+        return Tokens(np.frombuffer(bytearray().join(packed), np.int32), lengths, truncated)
 
-    def _ids(self, text: str) -> list[int]:
+    def _ids(self, sentence: str) -> bytes:
         if self._words is None:
-            return self.tokenizer.encode(text, add_special_tokens=False).ids
-        return list(chain.from_iterable(map(self._words.__getitem__, text.split(" "))))
+            return _packed(self.tokenizer.encode(clean(sentence), add_special_tokens=False).ids)
+        # Only tags and entities reach across a space. Other markup is removed word by word.
+        text = clean(sentence) if "<" in sentence or "&" in sentence else sentence
+        return b"".join(map(self._words.__getitem__, text.split(" ")))
 
 
-class _WordIds(dict[str, list[int]]):
+class _WordIds(dict[str, bytes]):
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
 
-    def __missing__(self, word: str) -> list[int]:
+    def __missing__(self, word: str) -> bytes:
         if len(self) >= _REMEMBERED_WORDS:
             self.clear()
-        ids = self._tokenizer.encode(word, add_special_tokens=False).ids
+        pieces = _MARKUP.split(word)
+        # BERT splits off punctuation anyway, and the bare word is likelier to be known.
+        if len(pieces) == 1 and word[-1:] in ".,:;)?" and word[-2:-1].isalnum():
+            pieces = [word[:-1], word[-1]]
+        if len(pieces) > 1:
+            ids = b"".join(map(self.__getitem__, pieces))
+        else:
+            ids = _packed(self._tokenizer.encode(word, add_special_tokens=False).ids)
         if len(word) <= _LONGEST_REMEMBERED_WORD:
             self[word] = ids
         return ids
+
+
+def _packed(ids: Sequence[int]) -> bytes:
+    """Bytes join far faster than lists, and the garbage collector never looks into them."""
+    return struct.pack(f"={len(ids)}i", *ids)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlmc.model.cues.groups import group_sums, spread
 from mlmc.model.cues.items import block_cues, extent_cues, item_starts
 from mlmc.model.cues.layout import Layout
 from mlmc.model.cues.names import (
@@ -40,26 +41,21 @@ def cues_of(
     rows = len(review.line)
     line = np.concatenate([review.line, rebuttal.line + review.line[-1] + 1])
     raw = _unit(mean_vectors)
-    centred = _unit(raw - raw.mean(axis=0))
+    centred = _unit(raw - raw.sum(axis=0) / len(raw))
     across, with_previous = _similarities(line, rows, tokens, raw, centred, weights)
 
-    cells = {name: _GAIN * across[name] for name in SIMILARITIES} | _places(review, rebuttal)
-    for name in COSINES:
-        cells[f"{name}_against_column"] = _standardised(across[name], axis=0)
-        cells[f"{name}_against_row"] = _standardised(across[name], axis=1)
-
-    sentences = {}
-    for name, table in across.items():
-        sentences[f"best_{name}"] = _GAIN * np.concatenate([table.max(axis=1), table.max(axis=0)])
+    # One operation on the stacked tables costs little more than on one of them.
+    similarities = _stacked(across, SIMILARITIES)
+    cosines = similarities[: len(COSINES)]
+    against = _standardised(cosines, axis=1), _standardised(cosines, axis=2)
+    best = np.concatenate([similarities.max(axis=2), similarities.max(axis=1)], axis=1)
+    cells = _places(review, rebuttal)
+    sentences = {f"best_{name}": row for name, row in zip(SIMILARITIES, _GAIN * best, strict=True)}
     for name, values in with_previous.items():
         values[[0, rows]] = 0  # the first sentence of a passage has none before it
         sentences[name] = _GAIN * values
-    quoted = np.concatenate(
-        [
-            across["share_of_review_trigrams"].max(axis=1),
-            across["share_of_rebuttal_trigrams"].max(axis=0),
-        ]
-    )
+    quoted = best[SIMILARITIES.index("share_of_rebuttal_trigrams")]
+    quoted[:rows] = best[SIMILARITIES.index("share_of_review_trigrams"), :rows]
     sentences |= {
         "line_is_quoted": _GAIN * (np.bincount(line, quoted) / np.bincount(line))[line],
         "is_quoted": np.minimum(4 * quoted, 1),
@@ -68,17 +64,19 @@ def cues_of(
     }
     if cue_set >= 2:
         starts = item_starts(review)
-        of_cells, of_sentences = block_cues(review, rebuttal, starts, across, centred[:rows])
-        cells |= of_cells
-        sentences |= of_sentences
+        of_blocks, of_items = block_cues(review, rebuttal, starts, across, centred[:rows])
+        cells |= of_blocks
+        sentences |= of_items
         sentences |= extent_cues(np.concatenate([starts, item_starts(rebuttal)]))
     if cue_set == 2:
         sentences |= phrase_cues(review.sentences + rebuttal.sentences)
     names = CUE_SETS[cue_set]
-    # The layout cues come first in every set.
-    layout = np.concatenate([review.cues, rebuttal.cues], axis=1)
-    others = _stacked(sentences, names.sentences[len(LAYOUT_CUES) :])
-    return Cues(np.concatenate([layout, others]).T, _stacked(cells, names.cells).transpose(1, 2, 0))
+    # Every set starts with the layout cues, and with the similarities and their standard scores.
+    of_sentences = [np.concatenate([review.cues, rebuttal.cues], axis=1)]
+    of_sentences.append(_stacked(sentences, names.sentences[len(LAYOUT_CUES) :]))
+    of_cells = [_GAIN * similarities, *against]
+    of_cells.append(_stacked(cells, names.cells[sum(map(len, of_cells)) :]))
+    return Cues(np.concatenate(of_sentences).T, np.concatenate(of_cells).transpose(1, 2, 0))
 
 
 def _stacked(cues: Named, names: tuple[str, ...]) -> np.ndarray:
@@ -95,14 +93,14 @@ def _similarities(
 ) -> tuple[Named, Named]:
     """Between the two passages, [I, J] each; and of each sentence with the one before, [I + J]."""
     review_lines = line[rows]
-    line_cells = np.ix_(line[:rows], line[rows:] - review_lines)
-    lines = _unit(np.add.reduceat(centred, np.flatnonzero(np.diff(line, prepend=-1))))
+    line_cells = line[:rows], line[rows:] - review_lines
+    lines = _unit(group_sums(centred, line))
     words, line_words, trigrams = word_overlaps(tokens, weights, line, rows)
     across = {
         "centred_cosine": centred[:rows] @ centred[rows:].T,
         "word_cosine": words.cosine(),
-        "line_cosine": (lines[:review_lines] @ lines[review_lines:].T)[line_cells],
-        "line_word_cosine": line_words.cosine()[line_cells],
+        "line_cosine": spread(lines[:review_lines] @ lines[review_lines:].T, *line_cells),
+        "line_word_cosine": spread(line_words.cosine(), *line_cells),
         "raw_cosine": raw[:rows] @ raw[rows:].T,
     }
     for kind, overlap in (("trigrams", trigrams), ("words", words)):
@@ -154,5 +152,5 @@ def _with_previous(vectors: np.ndarray) -> np.ndarray:
 def _standardised(table: np.ndarray, axis: int) -> np.ndarray:
     size = table.shape[axis]
     deviation = table - table.sum(axis=axis, keepdims=True) / size
-    spread = np.sqrt((deviation * deviation).sum(axis=axis, keepdims=True) / size)
-    return deviation / (2 * spread + np.float32(0.04))
+    scatter = np.sqrt((deviation * deviation).sum(axis=axis, keepdims=True) / size)
+    return deviation / (2 * scatter + np.float32(0.04))

@@ -6,7 +6,9 @@ a title or a stack of quotes to the next.
 
 import numpy as np
 
+from mlmc.model.cues.groups import group_sums, spread
 from mlmc.model.cues.layout import Layout, carried, previous
+from mlmc.model.cues.names import ITEM_LINKS
 from mlmc.model.cues.phrases import labels_in
 
 Named = dict[str, np.ndarray]
@@ -65,7 +67,7 @@ def block_cues(
     item_quoted, item_named = by_item(quoted), by_item(named)
 
     # A point that is repeated under Questions is answered where its twin is quoted or named.
-    centres = np.add.reduceat(vectors, item_firsts)
+    centres = group_sums(vectors, item)
     centres /= np.sqrt((centres * centres).sum(axis=1, keepdims=True) + 1e-4)
     twins = np.maximum(centres @ centres.T, 0)
     np.fill_diagonal(twins, 0)
@@ -78,12 +80,11 @@ def block_cues(
         "twin_linked_above": twin_linked,
         "item_like_title": 2 * by_item(across["word_cosine"][:, block_firsts]),
     }
-    cells = {name: table[np.ix_(item, block)] for name, table in of_items.items()}
-    cells["quoted_above"] = quoted[:, block]
-    sentences = {
-        f"best_{name}": np.concatenate([table.max(axis=1)[item], table.max(axis=0)[block]])
-        for name, table in of_items.items()
-    }
+    links = np.array([of_items[name] for name in ITEM_LINKS], np.float32)
+    cells = dict(zip(ITEM_LINKS, spread(links, item, block), strict=True))
+    cells["quoted_above"] = quoted.take(block, axis=1)
+    best = np.concatenate([links.max(axis=2)[:, item], links.max(axis=1)[:, block]], axis=1)
+    sentences = {f"best_{name}": row for name, row in zip(ITEM_LINKS, best, strict=True)}
     rows, columns = np.zeros(len(item)), np.zeros(len(block))
     sentences["like_another_item"] = np.concatenate([2 * likeness[item], columns])
     sentences["starts_block"] = np.concatenate([rows, opens_block])

@@ -23,6 +23,7 @@ _LONGEST_ASIDE, _LONGEST_REFERENCE = 130, 260
 
 _LABEL_WORD = r"w(?:eakness(?:es)?)?|q(?:uestions?)?"
 _LABEL = re.compile(rf"(?<![a-z\d])({_LABEL_WORD})[ .#]{{0,2}}(\d\d?)(?!\d)")
+_DIGIT = re.compile(r"\d")
 # What may follow a label: "& 3", ", 4", "-4" or "-Q4". "W1-1" and "Q2.3" number a part instead.
 _MORE = re.compile(
     rf"[.*]{{0,3}} ?(?:(?P<range>-|–|~|to) ?(?:{_LABEL_WORD})?|(?:,? ?and|[,&+/]) ?#?)(\d\d?)(?!\d)"
@@ -54,7 +55,7 @@ def _phrases(sentence: str) -> tuple[bool, ...]:
 def labels_in(title: str) -> Iterator[tuple[int, int]]:
     """The section and number of each point that a title such as "W1 & Q2-4" names."""
     text = title[:_LONGEST_TITLE].lower()
-    for label in _LABEL.finditer(text):
+    for label in _LABEL.finditer(text) if _DIGIT.search(text) else ():
         section = WEAKNESSES if label[1].startswith("w") else QUESTIONS
         last, position = int(label[2]), label.end()
         yield section, last

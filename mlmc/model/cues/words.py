@@ -23,13 +23,14 @@ class Terms:
 
     @classmethod
     def of(cls, group: np.ndarray, term: np.ndarray, groups: int) -> "Terms":
-        keys = np.sort(term * groups + group)
+        bits = groups.bit_length()
+        keys = np.sort((term << bits) + group)
         keys = keys[_starts_run(keys)]
-        return cls(keys % groups, keys // groups, groups)
+        return cls(keys & (1 << bits) - 1, keys >> bits, groups)
 
     def frequencies(self) -> np.ndarray:
         """For each entry, how many groups hold its term."""
-        runs = np.cumsum(_starts_run(self.term)) - 1
+        runs = _starts_run(self.term).cumsum() - 1
         return np.bincount(runs)[runs]
 
 
@@ -64,7 +65,7 @@ def word_overlaps(
     The first `rows` sentences are the review's. Tokens of weight 0 are punctuation.
     """
     count = len(tokens.lengths)
-    is_word = token_weights[tokens.ids] > 0
+    is_word = token_weights.take(tokens.ids) > 0
     ids = tokens.ids[is_word].astype(np.int64)
     sentence = np.repeat(np.arange(count), tokens.lengths)[is_word]
 
@@ -75,7 +76,7 @@ def word_overlaps(
 
     base = len(token_weights)
     within_sentence = sentence[:-2] == sentence[2:]
-    # The modulus keeps `term * groups` within 64 bits for any vocabulary.
+    # The modulus keeps a term and its group within 64 bits for any vocabulary.
     codes = ((ids[:-2] * base + ids[1:-1]) * base + ids[2:]) % (2**49 - 81)
     trigrams = Terms.of(sentence[2:][within_sentence], codes[within_sentence], count)
     return (
@@ -99,16 +100,17 @@ def _overlap(
 
 def _blocks(terms: Terms, weights: np.ndarray, keep: np.ndarray) -> Iterator[np.ndarray]:
     group, weights = terms.group[keep], weights[keep]
-    column = np.cumsum(_starts_run(terms.term[keep])) - 1
+    column = _starts_run(terms.term[keep]).cumsum() - 1
     columns = int(column[-1]) + 1 if len(column) else 0
     for start in range(0, columns, _BLOCK):
-        part = slice(*np.searchsorted(column, [start, start + _BLOCK]))
+        part = slice(*column.searchsorted([start, start + _BLOCK]).tolist())
         block = np.zeros((terms.groups, min(_BLOCK, columns - start)), np.float32)
         block[group[part], column[part] - start] = weights[part]
         yield block
 
 
 def _starts_run(values: np.ndarray) -> np.ndarray:
-    starts = np.ones(len(values), bool)
-    starts[1:] = values[1:] != values[:-1]
+    starts = np.empty(len(values), bool)
+    starts[:1] = True
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
     return starts

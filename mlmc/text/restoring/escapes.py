@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from mlmc.text.restoring.rewriting import Edit
-from mlmc.text.sentences import MATHS
+from mlmc.text.sentences import MATHS, has_unusual_breaks
 
 _LINE_END = re.compile(
     r"(?:\r|_x000D_){0,4}(?:\n|_x000A_)|\r|_x000D_|[\x0b\x0c\x85\u2028\u2029]", re.IGNORECASE
 )
-_UNUSUAL_LINE_END = re.compile(r"[\r\x0b\x0c\x85\u2028\u2029]|_x000[ADad]_")
+_EXCEL_LINE_END = re.compile("_x000[ADad]_")
 _LITERAL = re.compile(r"(?:\\r){0,2}\\n((?:\\t(?![a-z]))*)")
 # LaTeX's commands that start with \n. Any other letters after it start the next line.
 _COMMAND = re.compile(
@@ -24,7 +24,7 @@ _REAL_BREAKS_A_LITERAL_ONE = 3
 
 
 def line_ends(text: str) -> Iterator[Edit]:
-    if _UNUSUAL_LINE_END.search(text):
+    if has_unusual_breaks(text) or _EXCEL_LINE_END.search(text):
         for match in _LINE_END.finditer(text):
             if match.group() != "\n":
                 yield Edit(*match.span(), "\n")

@@ -11,9 +11,10 @@ _BLOCKS = "p|div|ul|ol|li|h[1-6]|blockquote|table|thead|tbody|tr|pre|hr|html|bod
 _ATTRIBUTES = r"(?:\s+[\w:-]+=(?:\"[^\"<>]{0,500}\"|'[^'<>]{0,500}'|[^\s<>]{1,500})){0,20}\s*/?"
 _BLOCK_TAG = re.compile(rf"<(/?)({_BLOCKS}){_ATTRIBUTES}>", re.IGNORECASE)
 _MARKUP = re.compile(
-    rf"(?P<blocks>(?:</?(?:{_BLOCKS}){_ATTRIBUTES}>\s*)+)|(?P<br></?br\s*/?>[ \t]*\n?)"
+    # The lookahead rejects most places at once.
+    rf"(?=[<&])(?:(?P<blocks>(?:</?(?:{_BLOCKS}){_ATTRIBUTES}>\s*)+)|(?P<br></?br\s*/?>[ \t]*\n?)"
     rf"|<(?P<closes>/?)(?P<inline>b|strong|i|em|u|span|font|a|code|su[bp]|t[dh]){_ATTRIBUTES}>"
-    r"|&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,8});",
+    r"|&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,8});)",
     re.IGNORECASE,
 )
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}

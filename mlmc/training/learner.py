@@ -38,6 +38,8 @@ from mlmc.training.targets import UNKNOWN, Targets, targets_of
 
 _CHOOSING = ("pair_f1", "overlap_pair_f1", "no_answer_found_f1")
 _BUDGET = Budget(tokens=16_384, cells=0, steps_per_doubling=1)
+# Static vectors need little arithmetic, so on a CPU their batches should stay in its cache.
+_CACHED_BUDGET = Budget(tokens=3_072, cells=0, steps_per_doubling=2)
 _CELLS_PER_REVIEW = 2_500  # a batch of larger tables holds fewer of them
 
 
@@ -138,11 +140,7 @@ class PairLearner:
 
     def _embed(self, reviews: Sequence[Tokenized]) -> tuple[Tensor, list[np.ndarray]]:
         pool = SentencePool([review.tokens for review in reviews])
-        batches = list(sentence_batches(pool.lengths, self.host.config.max_tokens, _BUDGET))
-        count, longest = len(pool.lengths), int(pool.lengths.max())
-        # On a GPU, padding a few sentences costs less than an LSTM's steps in several batches.
-        if self.device.type == "cuda" and count * longest <= _BUDGET.tokens:
-            batches = [(np.arange(count), longest)]
+        batches = self._sentence_batches(pool.lengths)
         outputs = [self.network.embedder(**self._tensors(pool.encoder_inputs(*b))) for b in batches]
         order = np.argsort(np.concatenate([sentences for sentences, _ in batches]))
         states, mean_vectors = (
@@ -150,6 +148,15 @@ class PairLearner:
             for parts in zip(*outputs, strict=True)
         )
         return states, pool.by_review(mean_vectors.detach().cpu().numpy())
+
+    def _sentence_batches(self, lengths: np.ndarray) -> list[tuple[np.ndarray, int]]:
+        config, on_gpu = self.host.config, self.device.type == "cuda"
+        # On a GPU, padding a few sentences costs less than an LSTM's steps in several batches.
+        if on_gpu and len(lengths) * lengths.max() <= _BUDGET.tokens:
+            return [(np.arange(len(lengths)), int(lengths.max()))]
+        is_light = config.token_vectors == "static" and not on_gpu
+        budget = _CACHED_BUDGET if is_light else _BUDGET
+        return list(sentence_batches(lengths, config.max_tokens, budget))
 
     def _tensors(self, arrays: Arrays) -> dict[str, Tensor]:
         return {name: torch.as_tensor(array, device=self.device) for name, array in arrays.items()}

@@ -50,6 +50,18 @@ def run(model, x):
     return session.run(None, {"x": x})[0]
 
 
+def optimised(file, folder):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(folder / "optimised.onnx")
+    onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    return folder / "optimised.onnx"
+
+
+def operators_of(file):
+    return {node.op_type for node in onnx.load(file, load_external_data=False).graph.node}
+
+
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_fp16_is_for_products_and_not_for_what_is_fragile(bundle_at, preset):
     operators = {TensorProto.FLOAT: set(), TensorProto.FLOAT16: set()}
@@ -141,11 +153,7 @@ def test_int8_weights_cannot_saturate_a_cpu_without_vnni():
 def test_a_spelt_out_gelu_is_found_and_fused(bundle_at, tmp_path):
     file = bundle_at("paper", "fp32").graph(ENCODER)
     assert len(gelu_outputs(onnx.load(file).graph)) == 1
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
-    options.optimized_model_filepath = str(tmp_path / "fused.onnx")
-    onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
-    assert "Erf" not in {node.op_type for node in onnx.load(tmp_path / "fused.onnx").graph.node}
+    assert "Erf" not in operators_of(optimised(file, tmp_path))
 
 
 def test_graphs_have_an_opset_that_old_cuda_providers_run_whole(bundle_at):
@@ -153,3 +161,10 @@ def test_graphs_have_an_opset_that_old_cuda_providers_run_whole(bundle_at):
         for file in bundle.graphs.values():
             imports = onnx.load(file, load_external_data=False).opset_import
             assert {each.domain: each.version for each in imports} == {"": 18}
+
+
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+def test_static_vectors_are_projected_once_when_the_graph_loads(bundle_at, precision, tmp_path):
+    file = bundle_at("default", precision).graph(ENCODER)
+    assert "Einsum" in operators_of(file)
+    assert "Einsum" not in operators_of(optimised(file, tmp_path))

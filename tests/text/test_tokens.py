@@ -1,3 +1,5 @@
+from random import Random
+
 from tokenizers import Tokenizer
 
 from mlmc.text.tokens import SentenceTokenizer, clean
@@ -36,3 +38,12 @@ def test_a_special_token_in_a_review_is_text(tiny_bert):
 def test_cleaning_leaves_the_words():
     text = "**See** <b>this</b> &amp; $\\alpha_i$ at https://example.org/x \ud800"
     assert clean(text).split() == ["See", "this", "&", "alpha", "i", "at"]
+
+
+def test_cleaning_word_by_word_gives_the_ids_of_the_cleaned_sentence(tiny_bert):
+    pieces = [*"  .,:)?*$_=-<>\t\ud800", "the", "proof", "--", "http://", "&amp;", "lt;", "<a b>"]
+    random, reference = Random(0), load(tiny_bert)
+    sentences = ["".join(random.choices(pieces, k=12)) for _ in range(1_000)]
+    expected = reference.encode_batch([clean(sentence) for sentence in sentences])
+    tokens = SentenceTokenizer(load(tiny_bert), 64)(sentences)
+    assert tokens.ids.tolist() == [token for each in expected for token in each.ids]

@@ -110,7 +110,8 @@ def _evidence(
 ) -> PointEvidence:
     lengths = [len(sentence) for sentence in item.review.sentences]
     of_sentences = np.column_stack([outputs["review_open"], review.probabilities[:, OUTSIDE]])
-    logits, outside = span_means(of_sentences, points).T
+    means = span_means(of_sentences, points)
+    logits, outside = means[:, 0], means[:, 1]
     return PointEvidence(
         np.where(left.placeholder, np.maximum(logits, _SURE_LOGIT), logits),
         1 - outside,

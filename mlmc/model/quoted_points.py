@@ -20,7 +20,10 @@ _STANDS_IN = (Filler.PLACEHOLDER, Filler.COURTESY)
 
 
 class Unanswered(NamedTuple):
-    """For each point, whether it is quoted and no answer follows before the next point's quote."""
+    """For each point, whether it is quoted and no answer follows before the next quote.
+
+    Points that are quoted on one line, or in one `>` block, share what follows.
+    """
 
     quote: np.ndarray
     placeholder: np.ndarray  # and a placeholder or bare thanks stands there instead
@@ -71,16 +74,29 @@ class Quotes:
     def unanswered(self, points: Sequence[Span], answers: Sequence[Span]) -> Unanswered:
         point_at, in_answer = _places(points), _places(answers)
         quoted, answered, placeholder = np.zeros((3, len(points)), bool)
-        point = None
-        for place, sentence in enumerate(self._sentences):
+        stack: list[int] = []  # the points of the latest quote
+        goes_on = False
+        for place, continues in enumerate(self._continues_quote()):
+            goes_on &= continues
             if place in in_answer:
-                answered[point if point is not None else []] = True
+                answered[stack], goes_on = True, False
             elif (source := self._sources[place]) is not None and source in point_at:
-                point = point_at[source]
-                quoted[point] = True
-            elif point is not None and filler_after_label(sentence) in _STANDS_IN:
-                placeholder[point] = True
+                stack = [*stack, point_at[source]] if goes_on else [point_at[source]]
+                quoted[stack[-1]] = goes_on = True
+            elif stack and filler_after_label(self._sentences[place]) in _STANDS_IN:
+                placeholder[stack[-1]], goes_on = True, False
         return Unanswered(quoted & ~answered, placeholder & ~answered)
+
+    def _continues_quote(self) -> Iterator[bool]:
+        """Whether each sentence is on the line of the one before it, or in its `>` block."""
+        # With no blank line anywhere, a break may stand for one, and blocks cannot be told apart.
+        has_blocks, in_block = any(gap.count("\n") > 1 for gap in self._gaps), False
+        for gap, sentence in zip(self._gaps, self._sentences, strict=True):
+            if (breaks := gap.count("\n")) or not gap:
+                was_in_block, in_block = in_block, sentence.startswith(">")
+                yield has_blocks and breaks == 1 and was_in_block and in_block
+            else:
+                yield True
 
 
 def _sources(review: Sequence[str], rebuttal: Sequence[str]) -> Iterator[int | None]:

@@ -1,3 +1,5 @@
+import pytest
+
 from mlmc.model.quoted_points import Quotes
 from mlmc.text.passage import Passage
 from mlmc.text.spans import Span
@@ -21,3 +23,23 @@ def test_which_quoted_points_have_no_answer_of_their_own():
     left = QUOTES.unanswered([Span(n, n) for n in range(5)], [Span(2, 2), Span(7, 7)])
     assert left.quote.tolist() == [False, True, True, False, False]
     assert left.placeholder.tolist() == [False, True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("between", "before_answer", "is_left"),
+    [
+        (" ", "\n\n", False),
+        ("\n> ", "\n\n", False),
+        ("\n>\n> ", "\n\n", False),
+        ("\n\n> ", "\n\n", True),
+        ("\n", "\n\n", True),
+        ("\n> ", "\n", True),  # with no blank line anywhere, every line is a block
+    ],
+)
+def test_points_in_one_quote_share_its_answer(between, before_answer, is_left):
+    rebuttal = Passage.of(f"> {COMMENTS[0]}{between}{COMMENTS[1]}{before_answer}Both are mended.")
+    last = len(rebuttal) - 1
+    left = Quotes(Passage.of(COMMENTS), rebuttal).unanswered(
+        [Span(0, 0), Span(1, 1)], [Span(last, last)]
+    )
+    assert left.quote.tolist() == [is_left, False]

@@ -92,9 +92,13 @@ class Quotes:
         # With no blank line anywhere, a break may stand for one, and blocks cannot be told apart.
         has_blocks, in_block = any(gap.count("\n") > 1 for gap in self._gaps), False
         for gap, sentence in zip(self._gaps, self._sentences, strict=True):
-            if (breaks := gap.count("\n")) or not gap:
-                was_in_block, in_block = in_block, sentence.startswith(">")
-                yield has_blocks and breaks == 1 and was_in_block and in_block
+            breaks, is_marked = gap.count("\n"), sentence.startswith(">")
+            # Sentences that were given as a list have lost their breaks, but not their marks.
+            if breaks or is_marked:
+                # In Markdown, a quote runs on to the next blank line, with or without its mark.
+                goes_on = has_blocks and breaks == 1 and in_block
+                in_block = is_marked or goes_on
+                yield goes_on
             else:
                 yield True
 

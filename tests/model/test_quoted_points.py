@@ -32,7 +32,7 @@ def test_which_quoted_points_have_no_answer_of_their_own():
         ("\n> ", "\n\n", False),
         ("\n>\n> ", "\n\n", False),
         ("\n\n> ", "\n\n", True),
-        ("\n", "\n\n", True),
+        ("\n", "\n\n", False),
         ("\n> ", "\n", True),  # with no blank line anywhere, every line is a block
     ],
 )

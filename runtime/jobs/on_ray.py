@@ -28,6 +28,7 @@ LOCAL = "local"
 # Ray's object store holds this many tasks at a time, a few hundred MB.
 _TASKS_A_WAVE = 1024
 # Left alone, Ray retries for ever a task that kills its actor.
+_START_FAULTS = (ConnectionError, ValueError, RuntimeError, ImportError)
 _MOST_ATTEMPTS = 4
 # An actor's own work on the CPU leaves a GPU idle about half the time, so several share one. Each
 # holds a copy of the model in the GPU's memory.
@@ -132,7 +133,10 @@ class RayExecutor:
                     ray.init(LOCAL, num_cpus=self._actors, include_dashboard=False, **settings)
             else:
                 ray.init(self._address, runtime_env={"env_vars": ONE_THREAD}, **settings)
-        except (ConnectionError, ValueError, RuntimeError, ImportError) as error:
+        except Exception as error:
+            # When its start times out, Ray raises a bare `Exception`.
+            if type(error) is not Exception and not isinstance(error, _START_FAULTS):
+                raise
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise InputError(
                 f"Cannot use Ray at '{self._address}' ({cause}). "

@@ -134,3 +134,9 @@ def starts_a_second_server(self):
 def test_a_start_up_that_avoids_the_patch_is_refused(monkeypatch, owner, name, step):
     monkeypatch.setattr(owner, name, step)
     assert_refused()
+
+
+def test_a_start_that_times_out_is_explained(monkeypatch):
+    monkeypatch.setattr(ray, "init", mock.Mock(side_effect=Exception("The node timed out.")))
+    with pytest.raises(MlmcError, match=r"Cannot use Ray at 'local' \(The node timed out\)"):
+        start(Resources(1, gpu=False))

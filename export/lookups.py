@@ -15,11 +15,15 @@ _KEEP_THE_LAST_AXIS = {("MatMul", 1), ("GatherElements", 0)}
 
 
 def project_before_lookup(graph: onnx.GraphProto) -> None:
-    maker = {name: node for node in graph.node for name in node.output}
+    """A graph that looks its vectors up in some other way is left as it is."""
     tables = {each.name for each in graph.initializer if each.data_type == onnx.TensorProto.INT8}
-    (lookup,) = (n for n in graph.node if n.op_type == "Gather" and n.input[0] in tables)
-    (cast,) = (n for n in graph.node if n.op_type == "Cast" and maker.get(n.input[0]) == lookup)
-    (scaling,) = (n for n in graph.node if n.op_type == "Mul" and n.input[0] == cast.output[0])
+    chain, sources = list[onnx.NodeProto](), tables
+    for operator in ("Gather", "Cast", "Mul"):
+        found = [n for n in graph.node if n.op_type == operator and n.input[0] in sources]
+        if len(found) != 1:
+            return
+        chain, sources = chain + found, {found[0].output[0]}
+    lookup, _, scaling = chain
     (table, ids), (levels, scale), vectors = lookup.input, scaling.input, scaling.output[0]
 
     weights, nodes = weights_of(graph), []

@@ -138,5 +138,8 @@ def test_a_start_up_that_avoids_the_patch_is_refused(monkeypatch, owner, name, s
 
 def test_a_start_that_times_out_is_explained(monkeypatch):
     monkeypatch.setattr(ray, "init", mock.Mock(side_effect=Exception("The node timed out.")))
-    with pytest.raises(MlmcError, match=r"Cannot use Ray at 'local' \(The node timed out\)"):
-        start(Resources(1, gpu=False))
+    with (
+        pytest.raises(MlmcError, match=r"Cannot use Ray at 'cluster:6379' \(The node timed out\)"),
+        ray_executor("cluster:6379", Squarer, Resources(1, gpu=False)) as executor,
+    ):
+        next(executor.run([], 0))

@@ -46,13 +46,21 @@ def sentence_batches(
 
 def table_batches(shapes: Sequence[Shape], budget: Budget) -> Iterator[tuple[list[int], Shape]]:
     """The reviews of each batch, and the shape that they are padded to."""
+    for shape, members in by_padded_shape(shapes, budget).items():
+        count = tables_a_batch(shape, budget)
+        for start in range(0, len(members), count):
+            yield members[start : start + count], shape
+
+
+def by_padded_shape(shapes: Sequence[Shape], budget: Budget) -> dict[Shape, list[int]]:
     buckets: dict[Shape, list[int]] = defaultdict(list)
     for index, shape in enumerate(shapes):
         buckets[padded_shape(shape, budget)].append(index)
-    for shape, members in buckets.items():
-        count = max(1, budget.cells // skewed_cells(shape))
-        for start in range(0, len(members), count):
-            yield members[start : start + count], shape
+    return buckets
+
+
+def tables_a_batch(shape: Shape, budget: Budget) -> int:
+    return max(1, budget.cells // skewed_cells(shape))
 
 
 def padded_shape(shape: Shape, budget: Budget) -> Shape:

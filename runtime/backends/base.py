@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from mlmc.model.batching import Budget, Shape, skewed_cells
+from mlmc.model.batching import Budget, Shape, tables_a_batch
 from mlmc.model.inputs import Arrays
 from mlmc.runtime.tally import Tally
 
@@ -35,4 +35,4 @@ class Backend(ABC):
 
     def most_tables(self, shape: Shape) -> int:
         """How many tables of this padded shape make a full batch."""
-        return max(1, self.budget.cells // skewed_cells(shape))
+        return tables_a_batch(shape, self.budget)

@@ -1,13 +1,13 @@
 """One back end shared by many processes: what stands in for it in each, and what serves them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from threading import Lock
 
 import numpy as np
 
-from mlmc.model.batching import Budget, Shape, padded_shape, skewed_cells
+from mlmc.model.batching import Budget, Shape, by_padded_shape, skewed_cells
 from mlmc.model.bundle import AXES, TABLE
 from mlmc.model.inputs import Arrays
 from mlmc.runtime.backends.base import Backend
@@ -93,9 +93,7 @@ def full_batches(shapes: Sequence[Shape], backend: Backend) -> list[Batch]:
 
     A GPU's time goes mostly on the steps of the 2D-GRU, and a batch that rides takes none.
     """
-    buckets: dict[Shape, list[int]] = defaultdict(list)
-    for index, shape in enumerate(shapes):
-        buckets[padded_shape(shape, backend.budget)].append(index)
+    buckets = by_padded_shape(shapes, backend.budget)
     batches: list[Batch] = []
     for shape in sorted(buckets, key=skewed_cells, reverse=True):
         most = backend.most_tables(shape)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlmc.model.cues.groups import group_sums, spread
 from mlmc.model.cues.items import block_cues, extent_cues, item_starts
-from mlmc.model.cues.layout import Layout
+from mlmc.model.cues.layout import Layout, Named
 from mlmc.model.cues.names import (
     COSINES,
     CUE_SETS,
@@ -16,8 +16,6 @@ from mlmc.model.cues.names import (
 from mlmc.model.cues.phrases import phrase_cues
 from mlmc.model.cues.words import word_overlaps
 from mlmc.text.tokens import Tokens
-
-Named = dict[str, np.ndarray]
 
 # Similarities are mostly small, so they are doubled to be on the scale of the other cues.
 _GAIN = 2
@@ -54,8 +52,12 @@ def cues_of(
     for name, values in with_previous.items():
         values[[0, rows]] = 0  # the first sentence of a passage has none before it
         sentences[name] = _GAIN * values
-    quoted = best[SIMILARITIES.index("share_of_rebuttal_trigrams")]
-    quoted[:rows] = best[SIMILARITIES.index("share_of_review_trigrams"), :rows]
+    quoted = np.concatenate(
+        [
+            best[SIMILARITIES.index("share_of_review_trigrams"), :rows],
+            best[SIMILARITIES.index("share_of_rebuttal_trigrams"), rows:],
+        ]
+    )
     sentences |= {
         "line_is_quoted": _GAIN * (np.bincount(line, quoted) / np.bincount(line))[line],
         "is_quoted": np.minimum(4 * quoted, 1),

@@ -7,11 +7,9 @@ a title or a stack of quotes to the next.
 import numpy as np
 
 from mlmc.model.cues.groups import group_sums, spread
-from mlmc.model.cues.layout import Layout, carried, previous
+from mlmc.model.cues.layout import Layout, Named, carried, previous
 from mlmc.model.cues.names import ITEM_LINKS
 from mlmc.model.cues.phrases import labels_in
-
-Named = dict[str, np.ndarray]
 
 _QUOTED = 0.4  # a sentence is a quote if the review has this share of its trigrams
 

@@ -14,7 +14,6 @@ import numpy as np
 
 from mlmc.model.cues.markers import (
     ENDINGS,
-    LONGEST_HEADING,
     MARKS,
     NO_SECTION,
     OPENING_LENGTH,
@@ -169,7 +168,7 @@ def _shapes(sentences: Sequence[str], gaps: Sequence[str]) -> Named:
         "bold_marks": [text.count("**") if "*" in text else 0 for text in sentences],
         "quotation_marks": [t.count('"') + t.count("“") + t.count("”") for t in sentences],
         # The section that it would open if it stood alone on its line.
-        "heading": [section_of(t) if len(t) <= LONGEST_HEADING else NO_SECTION for t in sentences],
+        "heading": [section_of(text) for text in sentences],
     }
     shape = {name: np.array(values, np.int32) for name, values in columns.items()}
     shape["indented"] *= shape["breaks"] > 0

@@ -41,7 +41,7 @@ _OPENING = re.compile(
 )
 _ANSWER_LABELS = {"answer", "response", "reply", "ans", "re", "a", "r"}
 _LABEL_SECTIONS = {"w": WEAKNESSES, "weakness": WEAKNESSES, "q": QUESTIONS, "question": QUESTIONS}
-LONGEST_HEADING = 40
+_LONGEST_HEADING = 40
 
 
 class Opening(NamedTuple):
@@ -87,7 +87,7 @@ def opening_of(start: str) -> Opening:
 
 def section_of(line: str) -> int:
     """The section that a one-sentence line such as "Weaknesses:" opens."""
-    if len(line) > LONGEST_HEADING or line.endswith((".", "?")):
+    if len(line) > _LONGEST_HEADING or line.endswith((".", "?")):
         return NO_SECTION
     match = _SECTION_WORDS.search(line.lower())
     return match.lastindex - 1 if match and match.lastindex else NO_SECTION

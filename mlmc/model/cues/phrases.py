@@ -55,7 +55,9 @@ def _phrases(sentence: str) -> tuple[bool, ...]:
 def labels_in(title: str) -> Iterator[tuple[int, int]]:
     """The section and number of each point that a title such as "W1 & Q2-4" names."""
     text = title[:_LONGEST_TITLE].lower()
-    for label in _LABEL.finditer(text) if _DIGIT.search(text) else ():
+    if not _DIGIT.search(text):  # most lines have none, and this is the quicker search
+        return
+    for label in _LABEL.finditer(text):
         section = WEAKNESSES if label[1].startswith("w") else QUESTIONS
         last, position = int(label[2]), label.end()
         yield section, last

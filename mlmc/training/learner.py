@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mlmc.console import progress_bar
 from mlmc.evaluation.by_characters import score_findings
 from mlmc.evaluation.measures import Counts, score_review, total
 from mlmc.evaluation.running import analyse_labelled
@@ -40,6 +41,7 @@ _CHOOSING = ("pair_f1", "overlap_pair_f1", "no_answer_found_f1")
 _BUDGET = Budget(tokens=16_384, cells=0, steps_per_doubling=1)
 # Static vectors need little arithmetic, so on a CPU their batches should stay in its cache.
 _CACHED_BUDGET = Budget(tokens=3_072, cells=0, steps_per_doubling=2)
+_UNPADDED = Budget(tokens=2_048, cells=0, steps_per_doubling=1_024, smallest_step=1)
 _CELLS_PER_REVIEW = 2_500  # a batch of larger tables holds fewer of them
 
 
@@ -55,6 +57,17 @@ class PairLearner:
     @property
     def objective(self) -> str:
         return "mean_f1" if any(r.kinds is not None for r in self.data.dev) else "pair_f1"
+
+    def fill_cache(self) -> None:
+        """Run a frozen encoder over all the labelled sentences, in batches with no padding."""
+        reviews = [*self.data.labelled, *self.data.annotated, *self.data.dev]
+        pool = SentencePool([Tokenized.of(r.review, r.rebuttal, self.host).tokens for r in reviews])
+        batches = list(sentence_batches(pool.lengths, self.host.config.max_tokens, _UNPADDED))
+        with progress_bar("Encoding", len(batches)) as advance:
+            for batch in batches:
+                ids = self._tensors(pool.encoder_inputs(*batch))["token_ids"]
+                self.network.embedder.tokens(ids, torch.ones_like(ids, dtype=torch.bool))
+                advance(1)
 
     def batches(self, epoch: int, random: Random) -> list[list[LabelledReview]]:
         config = self.host.config

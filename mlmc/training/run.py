@@ -64,6 +64,8 @@ def train(
         log.info(f"{provenance['trainable_parameters']:,} trainable parameters.")
         learner = PairLearner(network, host, data, device, out, provenance)
         with cached_features(network.embedder.tokens):
+            if config.token_vectors == "frozen":
+                learner.fill_cache()
             history = fit(learner, config, out, identity)
             learner.save(history, finished=True)
         (out / RESUME_FILE).unlink()

@@ -99,13 +99,17 @@ def _unanswered(points: Sequence[Span], pairs: Sequence[Pair]) -> list[Span]:
 
 
 def right_candidates(gold: LabelledReview, found: Analysis) -> np.ndarray:
-    """Whether each of the P × A candidates mostly overlaps a gold pair.
-
-    A pair's `score` estimates the probability of this.
-    """
+    """Whether each of the P × A candidates mostly overlaps a gold pair."""
     pairs = gold.pairs
     candidates = [(point, answer) for point in found.points for answer in found.answers]
     return np.array([any(pairs_overlap(one, pair) for pair in pairs) for one in candidates], bool)
+
+
+def linked_candidates(gold: LabelledReview, found: Analysis) -> np.ndarray:
+    """Whether at least half of each candidate's cells lie in gold pairs, whatever their edges."""
+    cells = cell_table(gold.pairs, len(gold.review), len(gold.rebuttal))
+    shares = [cells[p.sentences, a.sentences].mean() for p in found.points for a in found.answers]
+    return np.array(shares) >= 0.5
 
 
 def resampled_sums(rows: np.ndarray, resamples: int = 1_000) -> np.ndarray:

@@ -17,10 +17,17 @@ from mlmc.evaluation.by_characters import (
 from mlmc.evaluation.figures import Scorecard
 from mlmc.evaluation.letters import linked_letter, placeholder_for, quoted_place, reply_to_remove
 from mlmc.evaluation.link_benchmark import linked_review
-from mlmc.evaluation.measures import Counts, right_candidates, score_review, total
+from mlmc.evaluation.measures import (
+    Counts,
+    linked_candidates,
+    right_candidates,
+    score_review,
+    total,
+)
 from mlmc.evaluation.retyped import pairs_kept
 from mlmc.evaluation.running import analyse_labelled, analyse_text, find, score_linked
 from mlmc.evaluation.splits import Part, answered_reviews, held_out, letter_part
+from mlmc.model.pairing import is_best_of_point
 from mlmc.readers.annotated import read_annotated
 from mlmc.readers.corpora import Corpus, corpus_of
 from mlmc.readers.disapere import read_disapere
@@ -96,6 +103,9 @@ def _rr(pipeline: Pipeline, file: Path, from_text: bool, dev_part: bool) -> Scor
     ]
     pair_scores = np.concatenate([analysis.scores.ravel() for analysis in found])
     right = np.concatenate([right_candidates(*each) for each in zip(gold, found, strict=True)])
+    if pipeline.host.pairing.link_weights is not None:
+        linked = np.concatenate([*map(linked_candidates, gold, found)])
+        right |= linked & np.concatenate([is_best_of_point(a.scores).ravel() for a in found])
     return card | {"calibration": figures.calibration(pair_scores, right, "candidates")}
 
 

@@ -58,9 +58,11 @@ _VERSION_1 = {
 # Version 1 did not have these, so its manifests all lack them.
 ADDED_IN_VERSION_2 = {
     "splitting": "plain",
+    "break_marks": False,
     "corpus_width": 0,
     "cue_set": 1,
     "closing_lstm": False,
+    "point_bias": 0.0,
     "point_heads": False,
     "open_weight": 0.0,
     "category_weight": 0.0,

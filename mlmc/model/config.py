@@ -26,6 +26,7 @@ class Config:
     token_vectors: Literal["static", "frozen", "fine_tuned"] = "static"
     sentence_vector: Literal["pooled", "lstm", "cls"] = "pooled"
     max_tokens: int = 128
+    break_marks: bool = False
     vocabulary_size: int = 20_000
     static_width: int = 192
     corpus_width: int = 64
@@ -52,6 +53,7 @@ class Config:
     # Predictors
     share_crf: bool = True
     begin_bias: float = 0.0
+    point_bias: float = 1.0
     pair_head: Literal["mlp", "cnn"] = "mlp"
     pair_width: int = 32
     pairing: Literal["contextual", "scored", "majority"] = "contextual"
@@ -115,6 +117,7 @@ _RR = Config(
     sentence_width=96,
     table_width=64,
     begin_bias=1.0,
+    point_bias=0.0,
     pairing="scored",
     point_heads=False,
     open_weight=0.0,
@@ -138,6 +141,7 @@ _PAPER = replace(
     token_vectors="frozen",
     sentence_vector="lstm",
     max_tokens=200,
+    break_marks=True,
     token_width=768,
     sentence_cues=False,
     cell_cues=False,

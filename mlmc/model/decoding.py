@@ -11,10 +11,11 @@ from mlmc.model.categorising import with_categories
 from mlmc.model.crf import Transitions, marginals, viterbi
 from mlmc.model.host import HostModel
 from mlmc.model.inputs import Arrays, Tokenized, padded
+from mlmc.model.numbered_answers import numbered_answers
 from mlmc.model.openness import PointEvidence, open_features, open_scores
 from mlmc.model.pairing import candidates_of, sigmoid, span_means, with_context
 from mlmc.model.quoted_points import Quotes, Unanswered
-from mlmc.text.spans import OUTSIDE, Span, spans_of
+from mlmc.text.spans import OUTSIDE, TAG_COUNT, Span, spans_of
 
 # The network may take bare thanks for an answer, so under a quote its doubt is overruled.
 _SURE_LOGIT = 3.0
@@ -40,7 +41,8 @@ def decode(
 
 
 def _tag_sides(outputs: Sequence[Arrays], host: HostModel) -> tuple[list[Tagged], list[Tagged]]:
-    reviews = [each["review_emissions"] for each in outputs]
+    against_outside = host.config.point_bias * np.eye(TAG_COUNT, dtype=np.float32)[OUTSIDE]
+    reviews = [each["review_emissions"] - against_outside for each in outputs]
     rebuttals = [each["rebuttal_emissions"] for each in outputs]
     if host.config.share_crf:
         both = tag_passages(reviews + rebuttals, host.transitions[0])
@@ -59,7 +61,7 @@ def _analysis(
     left = Unanswered(*np.zeros((2, len(points)), bool))
     usable = cells
     if in_context:
-        answers, usable, left = _corrected_by_quotes(item, points, answers, cells)
+        answers, usable, left = _corrected(item, points, answers, cells)
     candidates = candidates_of(
         usable, points, answers, review.probabilities, rebuttal.probabilities
     )
@@ -89,13 +91,16 @@ def _analysis(
     )
 
 
-def _corrected_by_quotes(
+def _corrected(
     item: Tokenized, points: Sequence[Span], answers: Sequence[Span], cells: np.ndarray
 ) -> tuple[list[Span], np.ndarray, Unanswered]:
-    """The answers and cells, mended where what follows a quote leaves no doubt."""
+    """The answers and cells, mended where a quote or a list number leaves no doubt."""
     quotes, cells = Quotes(item.review, item.rebuttal), cells.copy()
     answers = quotes.with_content(answers)
-    for point, answer in quotes.curt_answers(points, answers):
+    missed = {answer: point for point, answer in quotes.curt_answers(points, answers)}
+    numbered = numbered_answers(item.review, item.rebuttal, points, answers, cells, quotes)
+    missed |= {answer: point for point, answer in numbered}
+    for answer, point in missed.items():
         answers = sorted([*answers, answer])
         cells[point.sentences, answer.sentences] = 1
     left = quotes.unanswered(points, answers)

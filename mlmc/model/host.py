@@ -72,16 +72,19 @@ class HostModel:
 
 def stored_pairing(manifest: Mapping[str, Any]) -> Pairing:
     pairing = Section(manifest).section("pairing")
-    pairing.allow_only(("weights", "threshold", "open_weights"))
+    pairing.allow_only(("weights", "threshold", "open_weights", "link_weights"))
     config = stored_config(manifest)
     count = len(FEATURES.get(config.pairing, PAIR_FEATURES))
     weights = _weights(pairing, "weights", count, last_optional=config.pairing == "contextual")
     threshold = None if pairing.value("threshold") is None else pairing.number("threshold", 0, 1)
-    if pairing.entries.get("open_weights") is None:
-        return Pairing(weights, threshold)
-    if not config.point_heads:
-        raise pairing.wrong("open_weights", "null in a model without point_heads")
-    return Pairing(weights, threshold, _weights(pairing, "open_weights", len(OPEN_FEATURES)))
+    open_weights = link_weights = None
+    if pairing.entries.get("open_weights") is not None:
+        if not config.point_heads:
+            raise pairing.wrong("open_weights", "null in a model without point_heads")
+        open_weights = _weights(pairing, "open_weights", len(OPEN_FEATURES))
+    if pairing.entries.get("link_weights") is not None:
+        link_weights = _weights(pairing, "link_weights", count)
+    return Pairing(weights, threshold, open_weights, link_weights)
 
 
 def _weights(

@@ -45,7 +45,9 @@ class Side:
 
     @cached_property
     def tokens(self) -> Tokens:
-        return self._host.tokenizer((self.passage or _BLANK).sentences)
+        passage = self.passage or _BLANK
+        marked = self._host.config.break_marks
+        return self._host.tokenizer(passage.marked_sentences if marked else passage.sentences)
 
     @property
     def layout(self) -> Layout:

@@ -52,12 +52,16 @@ class Pairing:
     weights: tuple[float, ...] | None = None
     threshold: float | None = None
     open_weights: tuple[float, ...] | None = None  # those of the open score, if there is one
+    link_weights: tuple[float, ...] | None = None  # those that score a point's likeliest answer
 
     def scores(self, candidates: Candidates) -> np.ndarray:
         if self.weights is None:
             return candidates.mean
-        features = candidates.features[..., : len(self.weights)]
-        scores = 1 / (1 + np.exp(-(features * self.weights).sum(axis=2)))
+        scores = _logistic(candidates, self.weights)
+        if self.link_weights is not None:
+            # Doubt about where the spans end must not make an answered point look open.
+            links = _logistic(candidates, self.link_weights)
+            return np.where(is_best_of_point(links), links, scores)
         if len(self.weights) > len(PAIR_FEATURES):
             return scores
         # Without the context's features, a fixed rule makes an answer's second point less sure.
@@ -141,6 +145,14 @@ def logit(probability: np.ndarray) -> np.ndarray:
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
     return (1 + np.tanh(logits / 2)) / 2
+
+
+def is_best_of_point(scores: np.ndarray) -> np.ndarray:
+    return scores == scores.max(axis=1, keepdims=True, initial=0)
+
+
+def _logistic(candidates: Candidates, weights: Sequence[float]) -> np.ndarray:
+    return 1 / (1 + np.exp(-(candidates.features[..., : len(weights)] * weights).sum(axis=2)))
 
 
 def _stacked(named: dict, names: Sequence[str], shape: tuple[int, ...]) -> np.ndarray:

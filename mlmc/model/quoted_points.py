@@ -61,6 +61,9 @@ class Quotes:
                 pairs += [(p, Span(place, place)) for p in points if p.first <= source <= p.last]
         return pairs
 
+    def is_copied(self, place: int) -> bool:
+        return self._sources[place] is not None
+
     def _is_curt(self, sentence: str) -> bool:
         is_title = sentence.startswith(("#", ">", "**", "__")) or sentence.endswith(":")
         is_title |= section_of(sentence) != NO_SECTION or opening_of(sentence).question_label

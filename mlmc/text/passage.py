@@ -85,6 +85,15 @@ class Passage:
         ends = [0, *(end for _, end in self.bounds)]
         return [self.text[end:start] for end, (start, _) in zip(ends, self.bounds, strict=False)]
 
+    @property
+    def marked_sentences(self) -> list[str]:
+        """With one "¶" before a sentence that opens a line, and two after a blank line."""
+        breaks = (len(f"{gap}.".splitlines()) - 1 for gap in self.gaps)
+        return [
+            "¶ " * min(count, 2) + sentence
+            for count, sentence in zip(breaks, self.sentences, strict=True)
+        ]
+
     def offsets(self, span: Span) -> tuple[int, int]:
         return self.bounds[span.first][0], self.bounds[span.last][1]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mlmc.evaluation.by_characters import is_gold_pair, unanswered
-from mlmc.evaluation.measures import right_candidates
+from mlmc.evaluation.measures import linked_candidates, right_candidates
 from mlmc.model.analysis import Analysis
 from mlmc.model.openness import OPEN_FEATURES, open_features
 from mlmc.model.pairing import FEATURES, Pairing, sigmoid
@@ -24,17 +24,25 @@ Results = Sequence[tuple[LabelledReview, Analysis]]
 def fit_pairing(natural: Results, kind: str, edited: Results = ()) -> Pairing:
     """The score becomes the probability that both spans mostly overlap those of a gold pair.
 
+    With `contextual`, a point's likeliest answer is scored by the probability that it answers the
+    point at all, and is accepted when that is more likely than not.
+
     In `edited`, answers have been taken away. Real rebuttals seldom quote a comment and leave it,
     though drafts do, so such points of `edited` are learnt from too.
     """
     names = FEATURES[kind]
-    features, labels = [np.zeros((0, len(names)))], [np.zeros(0)]
+    rows, right, linked = [np.zeros((0, len(names)))], [np.zeros(0, bool)], [np.zeros(0, bool)]
     for truth, each, wanted in _points_to_learn_from(natural, edited):
         assert each.candidates is not None
-        features.append(each.candidates.features[wanted].reshape(-1, len(names)))
-        labels.append(_right(truth, each).reshape(each.scores.shape)[wanted].ravel())
+        rows.append(each.candidates.features[wanted].reshape(-1, len(names)))
+        for labels, matches in ((right, _right), (linked, linked_candidates)):
+            labels.append(matches(truth, each).reshape(each.scores.shape)[wanted].ravel())
+    features, is_right, is_linked = map(np.concatenate, (rows, right, linked))
     prior = names.index("mean_logit")
-    pairing = Pairing(_logistic_regression(np.concatenate(features), np.concatenate(labels), prior))
+    pairing = Pairing(_logistic_regression(features, is_right, prior))
+    if kind == "contextual":
+        link_weights = _logistic_regression(features, is_right | is_linked, prior)
+        return replace(pairing, threshold=0.5, link_weights=link_weights)
 
     # Calibrated scores give the F1 to expect at each threshold, with less noise than the labels do.
     candidates = [each.candidates for _, each in natural if each.candidates is not None]

@@ -70,3 +70,13 @@ def test_span_means_of_spans_in_any_order():
     assert span_means(values, spans).tolist() == [[7, 8], [2, 3], [4, 5], [8, 9]]
     assert span_means(values[:, 0], spans).tolist() == [7, 2, 4, 8]
     assert span_means(values, []).shape == (0, 2)
+
+
+def test_only_a_points_likeliest_answer_has_the_link_score():
+    features = np.zeros((1, 2, len(FEATURES["contextual"])))
+    features[..., 0], features[..., 1] = 1, [0.5, 0]
+    constant, own = np.eye(features.shape[2])[:2]
+    pairing = Pairing(tuple(own - 2 * constant), 0.5, link_weights=tuple(own + constant))
+    scores, paired = pairing.decide(Candidates(np.zeros((1, 2)), np.zeros((1, 2), bool), features))
+    np.testing.assert_allclose(scores, [[0.818, 0.119]], atol=1e-3)
+    assert paired.tolist() == [[True, False]]

@@ -1,6 +1,9 @@
 """The scores that are fitted on dev."""
 
+from dataclasses import replace
+
 import numpy as np
+import pytest
 
 from mlmc.model.analysis import Analysis
 from mlmc.model.openness import OPEN_FEATURES, PointEvidence
@@ -48,3 +51,16 @@ def test_deleted_answers_teach_that_a_quote_with_nothing_under_it_is_open():
 def test_the_other_points_of_an_edited_review_are_not_counted_twice():
     others = [result(True, True), result(True, False), result(False, False)]
     assert weights_of_a_left_quote(others) == weights_of_a_left_quote([])
+
+
+def test_an_answered_point_is_paired_though_its_edges_are_wrong():
+    truth, found = result(True, False)
+    review = Passage.of("Why so? And why not otherwise? Say more about it.")
+    longer = replace(truth, review=review, points=[Argument(Span(0, 2), 0)])
+    natural = [(longer, replace(found, review=review))] * 30 + [result(False, False)] * 10
+
+    pairing = fit_pairing(natural, "contextual")
+    assert replace(pairing, link_weights=None).scores(found.candidates).item() < 0.1
+    scores, paired = pairing.decide(found.candidates)
+    assert paired.item()
+    assert scores.item() == pytest.approx(0.75, abs=0.03)

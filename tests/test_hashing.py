@@ -32,7 +32,8 @@ def test_the_identity_of_a_training(tmp_path):
     quotes.write_text(json.dumps(row))
     data = load_training_data([train, quotes], [dev], make_config("paper", {}))
     assert data.derived
-    assert training_identity(make_config("paper", {}), data) == "633791358494194d"
+    as_released = make_config("paper", {"break_marks": False})
+    assert training_identity(as_released, data) == "633791358494194d"
 
 
 def test_the_hash_of_essays(tmp_path):

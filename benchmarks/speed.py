@@ -28,7 +28,7 @@ from mlmc.model.analysis import Exchange
 from mlmc.model.config import PRESETS
 from mlmc.readers.rr import read_rr
 from mlmc.runtime.backends.nvidia import has_driver
-from mlmc.runtime.jobs.process import usable_cores
+from mlmc.runtime.cores import usable_cores
 
 RR_FILES = ("rr/train-v1.txt", "rr/dev.txt", "rr/test.txt")
 MLMC = [sys.executable, "-m", "mlmc"]

@@ -7,7 +7,7 @@ import typer
 
 from mlmc.cli.options import DeviceOption, ModelOption, WorkersOption
 from mlmc.errors import InputError
-from mlmc.runtime.jobs.process import usable_cores
+from mlmc.runtime.cores import usable_cores
 from mlmc.runtime.options import BackendName, Workload
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from mlmc import __version__
 from mlmc.export.bundling import finish_bundle, refuse_precision, refuse_to_replace_other_files
 from mlmc.export.graphs import share_tensors, trace
 from mlmc.export.lookups import project_before_lookup
+from mlmc.export.phrases import look_up_phrases
 from mlmc.export.samples import traced_examples
 from mlmc.files import atomic_folder
 from mlmc.model.bundle import AXES, ENCODER, PROBES, TABLE, graph_outputs
@@ -34,6 +35,7 @@ def export_checkpoint(checkpoint: Checkpoint, out: Path, precision: str = "fp32"
             )
             if name == ENCODER and isinstance(network.embedder.tokens, StaticVectors):
                 project_before_lookup(model.graph)
+                look_up_phrases(model.graph)
                 save_token_vectors(network.embedder.tokens, draft)
                 share_tensors(model, draft / VECTORS)
             onnx.save(model, draft / f"{name}.onnx")

@@ -14,13 +14,13 @@ from mlmc.model.batching import Budget
 from mlmc.runtime.backends.base import Backend
 from mlmc.runtime.backends.nvidia import has_driver
 from mlmc.runtime.backends.shared import RemoteBackend, SharedBackend
+from mlmc.runtime.cores import usable_cores
 from mlmc.runtime.jobs.device import Description
 from mlmc.runtime.jobs.feeding import feeding_executor
 from mlmc.runtime.jobs.host import Ask
 from mlmc.runtime.jobs.local import LocalExecutor, is_worth_a_child, process_count
 from mlmc.runtime.jobs.output import read_metadata
 from mlmc.runtime.jobs.parts import Parts
-from mlmc.runtime.jobs.process import usable_cores
 from mlmc.runtime.jobs.runner import Job, Outcome, run_job
 from mlmc.runtime.jobs.work import Executor, OpenWorker, Worker
 from mlmc.runtime.options import BackendName, RunOptions, Workload

@@ -144,11 +144,12 @@ class Pipeline:
 
     def _encode_sides(self, sides: Sequence[Side]) -> None:
         pool = SentencePool([side.tokens for side in sides])
-        batches = list(
-            sentence_batches(pool.lengths, self.host.config.max_tokens, self.backend.budget)
-        )
-        outputs = list(self.backend.run_all(ENCODER, (pool.encoder_inputs(*b) for b in batches)))
-        order = np.argsort(np.concatenate([sentences for sentences, _ in batches]))
+        distinct, copies = np.unique(pool.first_copies(), return_inverse=True)
+        window, budget = self.host.config.max_tokens, self.backend.budget
+        batches = list(sentence_batches(pool.lengths[distinct], window, budget))
+        inputs = (pool.encoder_inputs(distinct[members], width) for members, width in batches)
+        outputs = list(self.backend.run_all(ENCODER, inputs))
+        order = np.argsort(np.concatenate([members for members, _ in batches]))[copies]
         states, mean_vectors = (
             pool.by_review(np.concatenate([output[name] for output in outputs])[order])
             for name in ("states", MEAN_VECTORS)

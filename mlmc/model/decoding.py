@@ -60,7 +60,7 @@ def _analysis(
     in_context = host.config.pairing == "contextual"
     left = Unanswered(*np.zeros((2, len(points)), bool))
     usable = cells
-    if in_context:
+    if in_context and item.rebuttal:
         answers, usable, left = _corrected(item, points, answers, cells)
     candidates = candidates_of(
         usable, points, answers, review.probabilities, rebuttal.probabilities

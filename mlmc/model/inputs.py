@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -114,6 +115,12 @@ class SentencePool:
         self.lengths = np.concatenate([each.lengths for each in tokens])
         self.starts = np.cumsum(self.lengths) - self.lengths
         self.review_ends = np.cumsum([len(each.lengths) for each in tokens])
+
+    def first_copies(self) -> np.ndarray:
+        """For each sentence, the first one with the same tokens. Authors quote the review."""
+        data, size, seen = self.ids.tobytes(), self.ids.itemsize, dict[bytes, int]()
+        edges = pairwise([*(self.starts * size).tolist(), len(data)])
+        return np.array([seen.setdefault(data[a:b], n) for n, (a, b) in enumerate(edges)])
 
     def positions(self, sentences: np.ndarray, width: int) -> np.ndarray:
         """[N, width] places in `ids`. Padding repeats a sentence's last token."""

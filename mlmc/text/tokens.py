@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from tokenizers import Tokenizer, pre_tokenizers
+from tokenizers import Tokenizer, normalizers, pre_tokenizers
 
 _MARKUP = re.compile(
     r"https?://\S+|</?[a-z]{1,10}(?: [^<>]{0,300})?>|[*`#|${}\\_\x00-\x08\ud800-\udfff]+|[-=]{3,}"
 )
+_WORD_OR_MARK = re.compile(r"[A-Za-z0-9]+|[^ ]")
 # A sentence is cut to this many characters for each token of the window before it is tokenized.
 # That is far more than fits, and bounds the time spent on a very long sentence.
 _CHARACTERS_PER_TOKEN = 12
@@ -79,16 +80,27 @@ class SentenceTokenizer:
 class _WordIds(dict[str, bytes]):
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
+        self._normalizer, self._model = tokenizer.normalizer, tokenizer.model
+        # A token that was added to the vocabulary may lie anywhere in a word, or hold punctuation.
+        added = tokenizer.get_added_tokens_decoder().values()
+        self._is_plain = all(token.special for token in added) and isinstance(
+            self._normalizer, normalizers.BertNormalizer
+        )
 
     def __missing__(self, word: str) -> bytes:
         if len(self) >= _REMEMBERED_WORDS:
             self.clear()
+        is_plain = self._is_plain and word.isascii() and word.isprintable()
         pieces = _MARKUP.split(word)
         # BERT splits off punctuation anyway, and the bare word is likelier to be known.
-        if len(pieces) == 1 and word[-1:] in ".,:;)?" and word[-2:-1].isalnum():
-            pieces = [word[:-1], word[-1]]
+        if len(pieces) == 1 and is_plain:
+            pieces = _WORD_OR_MARK.findall(word) or pieces
         if len(pieces) > 1:
             ids = b"".join(map(self.__getitem__, pieces))
+        elif is_plain and word:
+            # This skips `encode`'s bookkeeping of offsets, which is most of its time.
+            tokens = self._model.tokenize(self._normalizer.normalize_str(word))
+            ids = _packed([token.id for token in tokens])
         else:
             ids = _packed(self._tokenizer.encode(word, add_special_tokens=False).ids)
         if len(word) <= _LONGEST_REMEMBERED_WORD:

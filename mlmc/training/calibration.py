@@ -37,7 +37,7 @@ def fit_pairing(natural: Results, kind: str, edited: Results = ()) -> Pairing:
         rows.append(each.candidates.features[wanted].reshape(-1, len(names)))
         for labels, matches in ((right, _right), (linked, linked_candidates)):
             labels.append(matches(truth, each).reshape(each.scores.shape)[wanted].ravel())
-    features, is_right, is_linked = map(np.concatenate, (rows, right, linked))
+    features, is_right, is_linked = np.vstack(rows), np.hstack(right), np.hstack(linked)
     prior = names.index("mean_logit")
     pairing = Pairing(_logistic_regression(features, is_right, prior))
     if kind == "contextual":

@@ -9,8 +9,8 @@ from mlmc.model.bundle import Bundle
 from mlmc.model.host import HostModel
 from mlmc.model.manifest import CHECKPOINT, model_folder, model_hash
 from mlmc.runtime.backends.auto import plan
-from mlmc.runtime.backends.base import CPU_BUDGET, CPU_TRANSFORMER_BUDGET, Backend
-from mlmc.runtime.backends.onnx_runtime import OnnxBackend
+from mlmc.runtime.backends.base import Backend
+from mlmc.runtime.backends.onnx_cpu import StaticBackend, TransformerBackend
 from mlmc.runtime.options import BackendName, RunOptions
 from mlmc.settings import choose
 
@@ -56,8 +56,8 @@ def _open(name: BackendName, bundle: Bundle, options: RunOptions) -> Backend:
         from mlmc.runtime.backends.onnx_cuda import CudaBackend
 
         return CudaBackend(bundle, options.device or 0, options.threads)
-    budget = CPU_BUDGET if bundle.config.token_vectors == "static" else CPU_TRANSFORMER_BUDGET
-    return OnnxBackend(bundle.graphs, options.threads, budget)
+    on_cpu = StaticBackend if bundle.config.token_vectors == "static" else TransformerBackend
+    return on_cpu(bundle.graphs, options.threads)
 
 
 def _best(bundle: Bundle, options: RunOptions) -> tuple[Backend, list[Notice]]:

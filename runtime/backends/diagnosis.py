@@ -10,7 +10,7 @@ from pathlib import Path
 from mlmc import __version__
 from mlmc.errors import MlmcError
 from mlmc.runtime.backends.nvidia import find_driver, has_driver, list_gpus
-from mlmc.runtime.jobs.process import usable_cores
+from mlmc.runtime.cores import usable_cores
 from mlmc.runtime.options import RunOptions, Workload
 
 _RUNTIMES = ("onnxruntime", "onnxruntime-gpu")

@@ -10,6 +10,17 @@ from mlmc.model.inputs import Arrays
 from mlmc.runtime.backends.base import CPU_BUDGET, Backend
 
 
+def session_options(threads: int | None) -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = threads or 0
+    # A spinning thread would take a core from the host's work between two graphs.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # With memory patterns, a few large tables of different shapes double the peak.
+    options.enable_mem_pattern = False
+    return options
+
+
 class OnnxBackend(Backend):
     name = "cpu"
 
@@ -18,13 +29,7 @@ class OnnxBackend(Backend):
     ) -> None:
         super().__init__()
         self.budget = budget
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.intra_op_num_threads = threads or 0
-        # A spinning thread would take a core from the host's work between two graphs.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Memory patterns are kept for each shape, and shapes seldom repeat.
-        options.enable_mem_pattern = False
+        options = session_options(threads)
         self._sessions = {name: self._session(path, options) for name, path in graphs.items()}
         self._outputs = {
             name: [output.name for output in session.get_outputs()]
@@ -38,4 +43,7 @@ class OnnxBackend(Backend):
 
     def run(self, graph: str, inputs: Arrays) -> Arrays:
         names = self._outputs[graph]
-        return dict(zip(names, self._sessions[graph].run(names, inputs), strict=True))
+        return dict(zip(names, self._session_for(graph, inputs).run(names, inputs), strict=True))
+
+    def _session_for(self, graph: str, inputs: Arrays) -> onnxruntime.InferenceSession:
+        return self._sessions[graph]

@@ -1,11 +1,9 @@
 """How a job's processes use the machine. It is used before NumPy is imported."""
 
-import math
 import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 # NumPy and tokenizers read these once, when they are loaded. Without them, each would start a
 # thread for every core in every worker.
@@ -16,16 +14,6 @@ ONE_THREAD = {
     "VECLIB_MAXIMUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
 }
-
-
-def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
-    """Slurm and taskset narrow the affinity; containers set a quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    try:
-        quota, period = quota_file.read_text().split()
-        return min(cores or 1, math.ceil(int(quota) / int(period)))
-    except (OSError, ValueError):
-        return cores or 1
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from mlmc.export.gelu import gelu_outputs
 from mlmc.export.int8 import quantised_weight, to_int8
 from mlmc.model.analysis import Exchange
 from mlmc.model.bundle import ENCODER, Bundle
+from mlmc.model.findings import findings_of
 from mlmc.model.manifest import BUILT_IN_MODEL
 from mlmc.model.parity import GPU_TOLERANCES, TOLERANCES, check_probes, load_probes
 from mlmc.readers.rr import read_rr
@@ -21,6 +22,7 @@ from mlmc.runtime.backends.probing import sample_sentences
 from mlmc.runtime.options import RunOptions
 from mlmc.runtime.pipeline import Pipeline
 from tests.checks import assert_padding_changes_nothing
+from tests.corpus import quoting_review
 from tests.export.rounding import with_rounded_results
 
 
@@ -168,3 +170,21 @@ def test_static_vectors_are_projected_once_when_the_graph_loads(bundle_at, preci
     file = bundle_at("default", precision).graph(ENCODER)
     assert "Einsum" in operators_of(file)
     assert "Einsum" not in operators_of(optimised(file, tmp_path))
+
+
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+def test_phrases_are_looked_up_and_not_multiplied(bundle_at, precision):
+    file = bundle_at("default", precision).graph(ENCODER)
+    graph = onnx.load(file, load_external_data=False).graph
+    # One projects the table, and one for each token of a phrase follows from it.
+    assert [node.op_type for node in graph.node].count("Einsum") == 4
+
+
+def test_a_transformers_threads_change_no_finding(bundle_at):
+    exchanges = [Exchange(*quoting_review(first)) for first in range(4)]
+    folder = bundle_at("paper", "int8").folder
+    alone, shared = (
+        [*map(findings_of, Pipeline.open(RunOptions(folder, "cpu", threads=n)).analyse(exchanges))]
+        for n in (1, 3)
+    )
+    assert alone == shared

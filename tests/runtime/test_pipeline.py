@@ -138,3 +138,15 @@ def test_a_curt_answer_under_a_quote_is_an_answer(pipeline, answer):
     assert [(each.status, each.rebuttal_text) for each in found if each.point == 2] == [
         ("paired", answer)
     ]
+
+
+def test_a_repeated_sentence_is_encoded_once(pipeline, monkeypatch):
+    encoded, run = [], pipeline.backend.run
+
+    def counting(graph, inputs):
+        encoded.extend(inputs.get("lengths", ()))
+        return run(graph, inputs)
+
+    monkeypatch.setattr(pipeline.backend, "run", counting)
+    findings(pipeline, [Exchange("It is slow. Why so?", "It is slow. We made it faster.")] * 2)
+    assert len(encoded) == 3

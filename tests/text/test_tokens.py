@@ -1,5 +1,7 @@
+import string
 from random import Random
 
+import pytest
 from tokenizers import Tokenizer
 
 from mlmc.text.tokens import SentenceTokenizer, clean
@@ -47,3 +49,14 @@ def test_cleaning_word_by_word_gives_the_ids_of_the_cleaned_sentence(tiny_bert):
     expected = reference.encode_batch([clean(sentence) for sentence in sentences])
     tokens = SentenceTokenizer(load(tiny_bert), 64)(sentences)
     assert tokens.ids.tolist() == [token for each in expected for token in each.ids]
+
+
+@pytest.mark.parametrize("added", [[], ["e-t", "he"]])
+def test_any_ascii_word_gives_the_tokenizers_own_ids(tiny_bert, added):
+    random, tokenizer = Random(0), load(tiny_bert)
+    tokenizer.add_tokens(added)
+    parts = ["the", "Proof", "e", "t", "7", "\t", "\x7f", *string.punctuation]
+    words = ["".join(random.choices(parts, k=random.randint(1, 5))) for _ in range(500)]
+    expected = [each.ids for each in tokenizer.encode_batch([*map(clean, words)])]
+    tokens = SentenceTokenizer(tokenizer, 64)(words)
+    assert tokens.ids.tolist() == [token for ids in expected for token in ids]

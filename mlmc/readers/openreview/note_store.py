@@ -54,7 +54,6 @@ class NoteStore:
                 CREATE TABLE notes (
                     id TEXT PRIMARY KEY, forum TEXT, replyto TEXT, origin, modified, note
                 );
-                CREATE INDEX by_forum ON notes (forum);
             """)
             for note in notes:
                 place = note.id, note.forum, note.replyto
@@ -64,6 +63,7 @@ class NoteStore:
                 if left_out and note.origin is not Origin.WRAPPING and self._has(note.id):
                     left_out.add(Reason.COPY, f"a copy of note {note.id}")
                 database.execute(_INSERT_COPY, row)
+            database.execute("CREATE INDEX by_forum ON notes (forum)")
             if database.execute("SELECT 1 FROM notes WHERE forum IS NULL").fetchone():
                 database.executescript(_INHERIT_FORUMS)
 

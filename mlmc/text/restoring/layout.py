@@ -14,6 +14,7 @@ from mlmc.text.restoring.tags import as_markdown
 from mlmc.text.restoring.wrapping import wrapped_lines
 
 _INDENT = re.compile(r"\n([ \t]*)(?=\S)")
+_FLUSH_LINE = re.compile(r"\n\S")
 _BREAKS = re.compile(r"\n(?:[ \t]*\n)*")
 
 
@@ -29,6 +30,8 @@ def restored(text: str) -> Rewritten:
 
 def _common_indent(text: str) -> list[Edit]:
     """The first line is not measured, as its indent is often stripped."""
+    if _FLUSH_LINE.search(text):
+        return []
     indents = list(_INDENT.finditer(text))
     common = min((len(match[1]) for match in indents), default=0)
     return [Edit(m.start(1), m.start(1) + common, "") for m in indents] if common else []

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlmc.errors import InputError, MlmcError
+from mlmc.runtime.cores import usable_cores
 from mlmc.runtime.jobs import output
 from mlmc.runtime.jobs.local import LocalExecutor
 from mlmc.runtime.jobs.parts import locked
-from mlmc.runtime.jobs.process import usable_cores
 from mlmc.runtime.jobs.runner import run_job
 from mlmc.runtime.jobs.shard import Shard
 from mlmc.runtime.jobs.work import task_rows

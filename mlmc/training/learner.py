@@ -38,7 +38,8 @@ from mlmc.training.losses import attention_loss, binary_loss, class_loss, sequen
 from mlmc.training.targets import UNKNOWN, Targets, targets_of
 
 _CHOOSING = ("pair_f1", "overlap_pair_f1", "no_answer_found_f1")
-_BUDGET = Budget(tokens=16_384, cells=0, steps_per_doubling=1)
+_GPU_BUDGET = Budget(tokens=16_384, cells=0, steps_per_doubling=1)
+_CPU_BUDGET = Budget(tokens=16_384, cells=0, steps_per_doubling=2)
 # Static vectors need little arithmetic, so on a CPU their batches should stay in its cache.
 _CACHED_BUDGET = Budget(tokens=3_072, cells=0, steps_per_doubling=2)
 _UNPADDED = Budget(tokens=2_048, cells=0, steps_per_doubling=1_024, smallest_step=1)
@@ -165,11 +166,10 @@ class PairLearner:
     def _sentence_batches(self, lengths: np.ndarray) -> list[tuple[np.ndarray, int]]:
         config, on_gpu = self.host.config, self.device.type == "cuda"
         # On a GPU, padding a few sentences costs less than an LSTM's steps in several batches.
-        if on_gpu and len(lengths) * lengths.max() <= _BUDGET.tokens:
+        if on_gpu and len(lengths) * lengths.max() <= _GPU_BUDGET.tokens:
             return [(np.arange(len(lengths)), int(lengths.max()))]
-        is_light = config.token_vectors == "static" and not on_gpu
-        budget = _CACHED_BUDGET if is_light else _BUDGET
-        return list(sentence_batches(lengths, config.max_tokens, budget))
+        on_cpu = _CACHED_BUDGET if config.token_vectors == "static" else _CPU_BUDGET
+        return list(sentence_batches(lengths, config.max_tokens, _GPU_BUDGET if on_gpu else on_cpu))
 
     def _tensors(self, arrays: Arrays) -> dict[str, Tensor]:
         return {name: torch.as_tensor(array, device=self.device) for name, array in arrays.items()}

@@ -36,24 +36,25 @@ def viterbi(emissions: np.ndarray, lengths: np.ndarray, transitions: Transitions
 
 def marginals(emissions: np.ndarray, lengths: np.ndarray, transitions: Transitions) -> np.ndarray:
     """The probability [B, N, T] of each tag at each place, by the forward-backward algorithm."""
-    steps = emissions.shape[1]
+    # NumPy is slow over a short last axis, so the batch goes last: [N, T, B].
+    scores = np.ascontiguousarray(emissions.transpose(1, 2, 0))
     # The floor leaves a path open however sure the emissions are of an impossible one.
-    weights = np.exp(
-        np.maximum(emissions - emissions.max(axis=2, keepdims=True), -200), dtype=float
+    weights = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -200), dtype=float)
+    start, between, end = (
+        np.exp(each, dtype=float)[..., None]
+        for each in (transitions.start, transitions.between, transitions.end)
     )
-    between = np.exp(transitions.between, dtype=float)
-    end = np.exp(transitions.end, dtype=float)
     forward, backward = np.empty_like(weights), np.empty_like(weights)
-    forward[:, 0] = _normalised(np.exp(transitions.start, dtype=float) * weights[:, 0])
-    for step in range(1, steps):
-        arriving = np.einsum("bs,st->bt", forward[:, step - 1], between)
-        forward[:, step] = _normalised(arriving * weights[:, step])
-    backward[:, -1] = end
-    for step in range(steps - 2, -1, -1):
-        leaving = np.einsum("bt,st->bs", backward[:, step + 1] * weights[:, step + 1], between)
-        backward[:, step] = np.where((step + 1 < lengths)[:, None], _normalised(leaving), end)
-    return _normalised(forward * backward)
+    forward[0] = _normalised(start * weights[0])
+    for step in range(1, len(weights)):
+        arriving = (forward[step - 1][:, None] * between).sum(axis=0)
+        forward[step] = _normalised(arriving * weights[step])
+    backward[-1] = end
+    for step in range(len(weights) - 2, -1, -1):
+        leaving = (between * (backward[step + 1] * weights[step + 1])).sum(axis=1)
+        backward[step] = np.where(step + 1 < lengths, _normalised(leaving), end)
+    return _normalised(forward * backward).transpose(2, 0, 1)
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray:
-    return weights / weights.sum(axis=-1, keepdims=True)
+    return weights / weights.sum(axis=-2, keepdims=True)

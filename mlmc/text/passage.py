@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from mlmc.text.limits import MAX_CHARACTERS, MAX_SENTENCES, LimitError
 from mlmc.text.restoring.layout import restored
@@ -17,7 +18,7 @@ def as_one_string(text: Text) -> str:
     return text if isinstance(text, str) else " ".join(text or ())
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Passage:
     text: str
     # The start and end of each sentence, in code points, without the white space around it.
@@ -70,9 +71,9 @@ class Passage:
     def __len__(self) -> int:
         return len(self.bounds)
 
-    @property
+    @cached_property
     def sentences(self) -> list[str]:
-        """As the model sees them."""
+        """As the model sees them. The list is shared, so copy it before changing it."""
         if self.seen is not None:
             return self.seen.sentences
         return [self.text[start:end] for start, end in self.bounds]

@@ -10,7 +10,7 @@ LINE_BREAKS = "\n\r\x0b\x0c\x85\u2028\u2029"
 
 _LINE = re.compile(rf"\S[^{LINE_BREAKS}]*")
 _LINE_WITH_PLAIN_END = re.compile(r"\S.*")  # many times as fast, where every break is "\n"
-_MAY_HOLD_A_BOUNDARY = re.compile(r"[.?!]\S{0,4}\s|[。？！]")
+_MAY_HOLD_A_BOUNDARY = re.compile(r"[.?!。？！](?:\S{0,4}\s|(?<=[。？！]))")
 _CLOSERS = re.compile(r"[*_`\"'”’)\]]{0,6}")
 MATHS = re.compile(r"\$\$[^$]{1,600}\$\$|\$[^\s$](?:[^$]{0,300}[^\s$])?\$(?!\d)")
 _ABBREVIATION = re.compile(

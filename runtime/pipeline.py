@@ -151,9 +151,8 @@ class Pipeline:
         outputs = list(self.backend.run_all(ENCODER, inputs))
         order = np.argsort(np.concatenate([members for members, _ in batches]))[copies]
         states, mean_vectors = (
-            pool.by_review(np.concatenate([output[name] for output in outputs])[order])
+            np.concatenate([output[name] for output in outputs])
             for name in ("states", MEAN_VECTORS)
         )
-        for side, *arrays in zip(sides, states, mean_vectors, strict=True):
-            # A view would keep the vectors of the whole group for as long as its side is kept.
-            side.encoded = Encoded(*(array.copy() for array in arrays))
+        for side, rows in zip(sides, pool.by_review(order), strict=True):
+            side.encoded = Encoded(states.take(rows, axis=0), mean_vectors.take(rows, axis=0))

@@ -136,6 +136,8 @@ class SentencePool:
 
 
 def padded(arrays: Sequence[np.ndarray], size: int) -> np.ndarray:
+    if len(arrays) == 1 and len(arrays[0]) == size:
+        return np.ascontiguousarray(arrays[0][None])
     batch = np.zeros((len(arrays), size, *arrays[0].shape[1:]), arrays[0].dtype)
     for row, array in zip(batch, arrays, strict=True):
         row[: len(array)] = array

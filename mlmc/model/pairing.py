@@ -181,7 +181,7 @@ def _in_order(mean: np.ndarray) -> np.ndarray:
 
 
 def _edges(spans: Sequence[Span]) -> tuple[np.ndarray, np.ndarray]:
-    first, last = np.array(spans).T
+    first, last = np.array([*zip(*spans, strict=True)])
     return first, last + 1
 
 

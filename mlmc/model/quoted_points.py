@@ -51,13 +51,13 @@ class Quotes:
         """Lines such as "No." or "0.1" between two quotes, which the network takes for titles."""
         in_answer, last = _places(answers), len(self._sentences) - 1
         pairs = []
-        for place, sentence in enumerate(self._sentences):
-            if not place or len(sentence) > _LONGEST_CURT_ANSWER or "\n" not in self._gaps[place]:
+        below = zip(self._sources, self._sentences[1:], self._gaps[1:], strict=False)
+        for place, (source, sentence, gap) in enumerate(below, start=1):
+            if source is None or len(sentence) > _LONGEST_CURT_ANSWER or "\n" not in gap:
                 continue
             if in_answer.keys() & {place - 1, place, place + 1} or not self._is_curt(sentence):
                 continue
-            source = self._sources[place - 1]
-            if source is not None and (place == last or self._is_quote(place + 1)):
+            if place == last or self._is_quote(place + 1):
                 pairs += [(p, Span(place, place)) for p in points if p.first <= source <= p.last]
         return pairs
 

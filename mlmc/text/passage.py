@@ -78,9 +78,9 @@ class Passage:
             return self.seen.sentences
         return [self.text[start:end] for start, end in self.bounds]
 
-    @property
+    @cached_property
     def gaps(self) -> list[str]:
-        """The white space before each sentence, as the model sees it."""
+        """The white space before each sentence, as the model sees it. This list is shared too."""
         if self.seen is not None:
             return self.seen.gaps
         ends = [0, *(end for _, end in self.bounds)]

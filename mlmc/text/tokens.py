@@ -91,9 +91,9 @@ class _WordIds(dict[str, bytes]):
         if len(self) >= _REMEMBERED_WORDS:
             self.clear()
         is_plain = self._is_plain and word.isascii() and word.isprintable()
-        pieces = _MARKUP.split(word)
+        pieces = [word] if word.isalnum() else _MARKUP.split(word)
         # BERT splits off punctuation anyway, and the bare word is likelier to be known.
-        if len(pieces) == 1 and is_plain:
+        if len(pieces) == 1 and is_plain and not word.isalnum():
             pieces = _WORD_OR_MARK.findall(word) or pieces
         if len(pieces) > 1:
             ids = b"".join(map(self.__getitem__, pieces))

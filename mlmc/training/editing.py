@@ -139,7 +139,7 @@ def with_styled_quotes(example: LabelledReview, random: Random) -> LabelledRevie
     """Mark a letter's plain quotes and answers in one of the ways that authors do."""
     before, after = random.choice(_QUOTE_STYLES).split("{}")
     title, label = random.choice(_QUOTE_TITLES), random.choice(_ANSWER_LABELS)
-    gaps, sentences = example.rebuttal.gaps, list(example.rebuttal.sentences)
+    gaps, sentences = list(example.rebuttal.gaps), list(example.rebuttal.sentences)
     quotes, count = set(example.quotes or ()), 0
     starts_line = [not place or "\n" in gap for place, gap in enumerate(gaps)] + [True]
     for place in sorted(quotes):

@@ -31,7 +31,7 @@ def _dressed(
     passage: Passage, arguments: Sequence[Argument], title: str, prefix: str, random: Random
 ) -> Passage:
     """Format the line before an argument with `title`, and start the argument with `prefix`."""
-    sentences, gaps = list(passage.sentences), passage.gaps
+    sentences, gaps = list(passage.sentences), list(passage.gaps)
     tags = tags_of((argument.span for argument in arguments), len(sentences))
     starts = [index for index, gap in enumerate(gaps) if "\n" in gap or index == 0]
     for start, stop in pairwise([*starts, len(sentences)]):

@@ -142,12 +142,12 @@ def _places(review: Layout, rebuttal: Layout) -> Named:
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
     # The floor keeps rounding noise from becoming a direction when all sentences are alike.
-    return vectors / np.sqrt(np.einsum("nd,nd->n", vectors, vectors) + np.float32(1e-4))[:, None]
+    return vectors * ((np.vecdot(vectors, vectors) + np.float32(1e-4)) ** -0.5)[:, None]
 
 
 def _with_previous(vectors: np.ndarray) -> np.ndarray:
     similarity = np.zeros(len(vectors), np.float32)
-    similarity[1:] = np.einsum("nd,nd->n", vectors[1:], vectors[:-1])
+    similarity[1:] = np.vecdot(vectors[1:], vectors[:-1])
     return similarity
 
 

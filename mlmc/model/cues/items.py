@@ -66,7 +66,7 @@ def block_cues(
 
     # A point that is repeated under Questions is answered where its twin is quoted or named.
     centres = group_sums(vectors, item)
-    centres /= np.sqrt((centres * centres).sum(axis=1, keepdims=True) + 1e-4)
+    centres /= np.sqrt(np.vecdot(centres, centres) + 1e-4)[:, None]
     twins = np.maximum(centres @ centres.T, 0)
     np.fill_diagonal(twins, 0)
     twin, likeness = twins.argmax(axis=1), twins.max(axis=1)

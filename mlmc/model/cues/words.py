@@ -93,7 +93,7 @@ def _overlap(
     with_previous = np.zeros(terms.groups, np.float32)
     for block in _blocks(terms, weights, repeated):
         shared += block[:rows] @ block[rows:].T
-        with_previous[1:] += np.einsum("nt,nt->n", block[1:], block[:-1])
+        with_previous[1:] += np.vecdot(block[1:], block[:-1])
     own = np.bincount(terms.group, weights**2, terms.groups) + smoothing
     return Overlap(shared, own.astype(np.float32), with_previous)
 

@@ -25,10 +25,11 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.process import Cost, cpu_name, measure
+from benchmarks.process import Cost, measure
 from benchmarks.scaling import NOTES, first_forums
 from mlmc.readers.archive import open_archive
 from mlmc.readers.record import Record
+from mlmc.runtime.cores import cpu_name
 
 CORES = 2
 CASES = ("notes", "table", "general")

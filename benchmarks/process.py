@@ -1,6 +1,5 @@
 """What a whole command costs, in time and memory."""
 
-import platform
 import subprocess
 import tempfile
 import time
@@ -11,16 +10,6 @@ from itertools import count, takewhile
 from pathlib import Path
 
 import psutil
-
-# These decide how fast ONNX Runtime's matrix products are, those in int8 above all.
-_INSTRUCTIONS = {
-    "avx2": "AVX2",
-    "avx512f": "AVX-512",
-    "avx512_vnni": "VNNI",
-    "avx_vnni": "AVX-VNNI",
-    "amx_int8": "AMX",
-    "asimddp": "dot products",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,16 +42,3 @@ def seconds_of(command: Sequence[str]) -> float:
     started = time.perf_counter()
     subprocess.run(command, check=True, capture_output=True)
     return time.perf_counter() - started
-
-
-def cpu_name() -> str:
-    """On Linux, with its vector instructions: a virtual machine's name for it says little."""
-    try:
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-    except OSError:
-        lines = []
-    facts = {key.strip(): value.strip() for key, _, value in (s.partition(":") for s in lines)}
-    flags = (facts.get("flags") or facts.get("Features", "")).split()
-    name = facts.get("model name") or platform.processor() or platform.machine()
-    known = ", ".join(label for flag, label in _INSTRUCTIONS.items() if flag in flags)
-    return f"{name} ({known})" if known else name

@@ -1,16 +1,14 @@
 """What `mlmc doctor` reports. A back end counts as ready only once it has been opened."""
 
 import platform
-import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
 from mlmc import __version__
 from mlmc.errors import MlmcError
 from mlmc.runtime.backends.nvidia import find_driver, has_driver, list_gpus
-from mlmc.runtime.cores import usable_cores
+from mlmc.runtime.cores import cpu_name, usable_cores
 from mlmc.runtime.options import RunOptions, Workload
 
 _RUNTIMES = ("onnxruntime", "onnxruntime-gpu")
@@ -47,11 +45,7 @@ def _built_for() -> str:
 
 
 def cpu() -> str:
-    name = platform.processor() or platform.machine()
-    with suppress(OSError):
-        found = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M)
-        name = found[1] if found else name
-    return f"{name}; cores to use: {usable_cores()}"
+    return f"{cpu_name()}; cores to use: {usable_cores()}"
 
 
 def clash() -> str | None:

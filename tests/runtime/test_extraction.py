@@ -29,10 +29,10 @@ def test_each_text_is_encoded_once(pipeline, monkeypatch):
 
     monkeypatch.setattr(pipeline.backend, "run", counting)
     extract(pipeline, RECORDS)
-    texts = [GENERAL, *(record.review for record in RECORDS)]
     restore = pipeline.host.config.restores_layout
-    blank_rebuttals = len(RECORDS)
-    assert len(encoded) == sum(len(Passage.of(t, restore=restore)) for t in texts) + blank_rebuttals
+    of_reviews = {s for each in RECORDS for s in Passage.of(each.review, restore=restore).sentences}
+    of_general, blank_rebuttal = set(Passage.of(GENERAL, restore=restore).sentences), 1
+    assert len(encoded) == len(of_reviews) + blank_rebuttal + len(of_general)
 
 
 def test_findings_are_the_same_to_the_last_bit_with_nothing_kept(pipeline, monkeypatch):

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from mlmc.errors import InputError
+
 
 class BackendName(StrEnum):
     auto = "auto"
@@ -35,3 +37,9 @@ class RunOptions:
     threads: int | None = None  # None leaves it to the back end
     threshold: float | None = None  # None is the model's own
     workload: Workload | None = None  # None outside a job
+
+    def check_device(self) -> None:
+        if self.device is not None and self.backend == BackendName.cpu:
+            raise InputError("--device picks a GPU, and --backend cpu uses none. Leave one out.")
+        if self.device is not None and self.device < 0:
+            raise InputError(f"GPUs are numbered from 0, but the device is {self.device}.")

@@ -1,9 +1,13 @@
-"""Which GPU back ends `auto` tries. It opens none, and takes no GPU that is likely to be slower."""
+"""Which GPU back ends `auto` tries, and what it says. It takes none that is likely to be slower."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from logging import INFO, WARNING
 
+from mlmc.console import Notice
+from mlmc.errors import MlmcError
 from mlmc.model.bundle import Bundle
+from mlmc.runtime.backends.base import Backend
 from mlmc.runtime.backends.nvidia import GpuError, find_gpu, has_driver
 from mlmc.runtime.backends.speeds import faster_than_cpu, measured
 from mlmc.runtime.options import GPU_BACKENDS, BackendName, RunOptions, Workload
@@ -22,18 +26,44 @@ class Plan:
 
 
 def plan(bundle: Bundle, options: RunOptions) -> Plan:
-    if not has_driver():
-        return Plan((), "there is no NVIDIA driver")
     if bundle.precision == "int8":
         return Plan((), "the bundle is int8")
+    return plan_among(GPU_BACKENDS, options, lambda: _by_speed(bundle, options))
+
+
+def plan_among(
+    backends: Sequence[BackendName], options: RunOptions, preferred: Callable[[], Plan]
+) -> Plan:
+    """The machine, a job that resumes and `--device` all come before what suits the model."""
+    if not has_driver():
+        return Plan((), "there is no NVIDIA driver")
     begun_on = options.workload.begun_on if options.workload else None
-    if begun_on in GPU_BACKENDS:
+    if begun_on is not None and begun_on in backends:
         return Plan([BackendName(begun_on)])
     if options.device is not None:
-        return Plan(_by_speed(bundle, options).gpu_backends or GPU_BACKENDS)
+        return Plan(preferred().gpu_backends or backends)
     if begun_on == BackendName.cpu:
         return Plan((), "the job began on it")
-    return _by_speed(bundle, options)
+    return preferred()
+
+
+def follow(
+    planned: Plan, open_on: Callable[[BackendName], Backend], device: int | None
+) -> tuple[Backend, list[Notice]]:
+    """The first back end of the plan that opens, or else the CPU."""
+    refusals: list[Notice] = []
+    for name in planned.gpu_backends:
+        try:
+            backend = open_on(name)
+        except (MlmcError, OSError) as error:
+            refusals.append(Notice(f"Not using {name}: {error}"))
+        else:
+            gpu = f"GPU {device or 0}, which passed the probe check"
+            return backend, [*refusals, Notice(f"Back end: {name} on {gpu}.", INFO)]
+    chosen = Notice(f"Back end: cpu, as {planned.reason}.", INFO)
+    if device is not None:
+        chosen = Notice(f"{chosen.text} GPU {device}, which you asked for, is not used.", WARNING)
+    return open_on(BackendName.cpu), [*refusals, chosen]
 
 
 def _by_speed(bundle: Bundle, options: RunOptions) -> Plan:

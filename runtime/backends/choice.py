@@ -1,14 +1,14 @@
 """Opens the model on the back end that was asked for. Only `auto` falls back, and it says why."""
 
 from dataclasses import dataclass, field
-from logging import INFO, WARNING
+from functools import partial
 
 from mlmc.console import Notice
-from mlmc.errors import InputError, MlmcError, require_extra
+from mlmc.errors import require_extra
 from mlmc.model.bundle import Bundle
 from mlmc.model.host import HostModel
 from mlmc.model.manifest import CHECKPOINT, model_folder, model_hash
-from mlmc.runtime.backends.auto import plan
+from mlmc.runtime.backends.auto import follow, plan
 from mlmc.runtime.backends.base import Backend
 from mlmc.runtime.backends.onnx_cpu import StaticBackend, TransformerBackend
 from mlmc.runtime.options import BackendName, RunOptions
@@ -26,10 +26,7 @@ class OpenModel:
 def open_model(options: RunOptions, backend: Backend | None = None) -> OpenModel:
     """With `backend`, which runs the graphs elsewhere, only the host's part is opened."""
     name = BackendName(choose(options.backend, BackendName, "back end"))
-    if options.device is not None and name is BackendName.cpu:
-        raise InputError("--device picks a GPU, and --backend cpu uses none. Leave one out.")
-    if options.device is not None and options.device < 0:
-        raise InputError(f"GPUs are numbered from 0, but the device is {options.device}.")
+    options.check_device()
     folder = model_folder(options.model)
     if name is BackendName.torch and backend is None:
         return _open_checkpoint(options)
@@ -38,7 +35,8 @@ def open_model(options: RunOptions, backend: Backend | None = None) -> OpenModel
         return OpenModel(HostModel.load(folder, manifest), backend, model_hash(manifest))
     bundle, notices = Bundle.open(folder), list[Notice]()
     if backend is None and name is BackendName.auto:
-        backend, notices = _best(bundle, options)
+        open_on = partial(_open, bundle=bundle, options=options)
+        backend, notices = follow(plan(bundle, options), open_on, options.device)
     backend = backend or _open(name, bundle, options)
     return OpenModel(HostModel.load(bundle.folder, bundle.manifest), backend, bundle.hash, notices)
 
@@ -58,23 +56,6 @@ def _open(name: BackendName, bundle: Bundle, options: RunOptions) -> Backend:
         return CudaBackend(bundle, options.device or 0, options.threads)
     on_cpu = StaticBackend if bundle.config.token_vectors == "static" else TransformerBackend
     return on_cpu(bundle.graphs, options.threads)
-
-
-def _best(bundle: Bundle, options: RunOptions) -> tuple[Backend, list[Notice]]:
-    refusals: list[Notice] = []
-    planned = plan(bundle, options)
-    for name in planned.gpu_backends:
-        try:
-            backend = _open(name, bundle, options)
-        except (MlmcError, OSError) as error:
-            refusals.append(Notice(f"Not using {name}: {error}"))
-        else:
-            gpu = f"GPU {options.device or 0}, which passed the probe check"
-            return backend, [*refusals, Notice(f"Back end: {name} on {gpu}.", INFO)]
-    # Running on the CPU is a surprise only to someone who asked for a GPU.
-    level = INFO if options.device is None else WARNING
-    chosen = Notice(f"Back end: cpu, as {planned.reason}.", level)
-    return _open(BackendName.cpu, bundle, options), [*refusals, chosen]
 
 
 def _open_checkpoint(options: RunOptions) -> OpenModel:

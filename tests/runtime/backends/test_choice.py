@@ -99,11 +99,14 @@ def test_cuda_names_an_overwritten_onnx_runtime(bundle, with_driver, monkeypatch
         opened(bundle, "cuda")
 
 
-@pytest.mark.parametrize(("device", "level"), [(None, logging.INFO), (0, logging.WARNING)])
-def test_the_api_warns_if_the_gpu_that_was_asked_for_goes_unused(no_driver, device, level):
+@pytest.mark.parametrize(
+    ("device", "level", "ending"),
+    [(None, logging.INFO, ""), (1, logging.WARNING, " GPU 1, which you asked for, is not used.")],
+)
+def test_the_api_warns_if_the_gpu_that_was_asked_for_goes_unused(no_driver, device, level, ending):
     with mock.patch.object(logging.getLogger("mlmc"), "log") as log:
         Extractor(device=device)
-    log.assert_called_once_with(level, "Back end: cpu, as there is no NVIDIA driver.")
+    log.assert_called_once_with(level, f"Back end: cpu, as there is no NVIDIA driver.{ending}")
 
 
 @pytest.mark.skipif(has_driver(), reason="here the provider may well load")

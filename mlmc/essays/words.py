@@ -6,7 +6,7 @@ from itertools import islice
 
 from mlmc.text.limits import LimitError
 from mlmc.text.passage import Passage
-from mlmc.text.sentences import LINE_BREAKS
+from mlmc.text.sentences import line_breaks_in
 
 MAX_WORDS = 50_000
 
@@ -14,7 +14,6 @@ Bounds = tuple[int, int]
 
 # A combining accent stays with its letter, like the precomposed accented letters in the corpus.
 _WORD = re.compile(r"[\w\u0300-\u036f]+|[^\w\s]+")
-_LINE_BREAK = re.compile(f"\r\n|[{LINE_BREAKS}]")
 _ENDS_A_SENTENCE = re.compile(r"[.?!…。？！]")
 
 
@@ -37,7 +36,7 @@ def paragraphs_of(text: str, bounds: Sequence[Bounds]) -> list[list[Bounds]]:
     lines = 0
     for place, (start, end) in enumerate(bounds):
         before = slice(*bounds[place - 1])
-        breaks = len(_LINE_BREAK.findall(text, before.stop, start)) if place else 2
+        breaks = line_breaks_in(text[before.stop : start]) if place else 2
         lines += breaks > 0
         after_title = lines == 2 and text[start].isupper()
         if breaks > 1 or (breaks and (after_title or ends_a_sentence(text[before]))):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mlmc.text.limits import MAX_CHARACTERS, MAX_SENTENCES, LimitError
 from mlmc.text.restoring.layout import restored
-from mlmc.text.sentences import sentence_bounds
+from mlmc.text.sentences import line_breaks_in, sentence_bounds
 from mlmc.text.spans import Span
 
 # Raw text, sentences to use as given, or nothing.
@@ -89,10 +89,9 @@ class Passage:
     @property
     def marked_sentences(self) -> list[str]:
         """With one "¶" before a sentence that opens a line, and two after a blank line."""
-        breaks = (len(f"{gap}.".splitlines()) - 1 for gap in self.gaps)
         return [
-            "¶ " * min(count, 2) + sentence
-            for count, sentence in zip(breaks, self.sentences, strict=True)
+            "¶ " * min(line_breaks_in(gap), 2) + sentence
+            for gap, sentence in zip(self.gaps, self.sentences, strict=True)
         ]
 
     def offsets(self, span: Span) -> tuple[int, int]:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from sentencex import segment
 
 LINE_BREAKS = "\n\r\x0b\x0c\x85\u2028\u2029"
 
+_LINE_BREAK = re.compile(rf"\r\n|[{LINE_BREAKS}]")
 _LINE = re.compile(rf"\S[^{LINE_BREAKS}]*")
 _LINE_WITH_PLAIN_END = re.compile(r"\S.*")  # many times as fast, where every break is "\n"
 _MAY_HOLD_A_BOUNDARY = re.compile(r"[.?!。？！](?:\S{0,4}\s|(?<=[。？！]))")
@@ -34,6 +36,11 @@ _WINDOW = 3_000
 
 def has_unusual_breaks(text: str) -> bool:
     return any(mark in text for mark in LINE_BREAKS[1:])
+
+
+@lru_cache(maxsize=256)
+def line_breaks_in(gap: str) -> int:
+    return len(_LINE_BREAK.findall(gap))
 
 
 def is_bare_marker(sentence: str) -> bool:

@@ -4,10 +4,8 @@ A passage has so few sentences that NumPy's cost for each call would outweigh th
 the sentences of many passages are put end to end, and their cues are computed together.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain, pairwise
 
 import numpy as np
@@ -26,11 +24,10 @@ from mlmc.model.cues.markers import (
 )
 from mlmc.model.cues.names import LAYOUT_CUES
 from mlmc.text.passage import Passage
-from mlmc.text.sentences import LINE_BREAKS, is_bare_marker
+from mlmc.text.sentences import is_bare_marker, line_breaks_in
 
 Named = dict[str, np.ndarray]
 
-_BREAK = re.compile(rf"\r\n|[{LINE_BREAKS}]")
 _ROW_OF = {name: row for row, name in enumerate(LAYOUT_CUES)}
 
 
@@ -157,7 +154,7 @@ def _openings(sentences: Sequence[str]) -> Named:
 
 def _shapes(sentences: Sequence[str], gaps: Sequence[str]) -> Named:
     """What each sentence and the white space before it look like."""
-    breaks = [0 if gap == " " else _breaks_in(gap) for gap in gaps]
+    breaks = [0 if gap == " " else line_breaks_in(gap) for gap in gaps]
     columns: dict[str, Sequence[int]] = {
         "breaks": breaks,
         "indented": [gap.endswith(("  ", "\t")) for gap in gaps],
@@ -173,11 +170,6 @@ def _shapes(sentences: Sequence[str], gaps: Sequence[str]) -> Named:
     shape = {name: np.array(values, np.int32) for name, values in columns.items()}
     shape["indented"] *= shape["breaks"] > 0
     return shape
-
-
-@lru_cache(maxsize=256)
-def _breaks_in(gap: str) -> int:
-    return len(_BREAK.findall(gap))
 
 
 def carried(values: np.ndarray, where: np.ndarray, initial: int) -> np.ndarray:

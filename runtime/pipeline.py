@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from mlmc.errors import InputError, MlmcError
 from mlmc.model.analysis import Analysis, Exchange, Failure
 from mlmc.model.batching import sentence_batches, table_batches
-from mlmc.model.bundle import AXES, ENCODER, MEAN_VECTORS, TABLE
+from mlmc.model.bundle import ENCODER, MEAN_VECTORS, TABLE, place_in_batch
 from mlmc.model.decoding import decode
 from mlmc.model.inputs import (
     Arrays,
@@ -124,10 +123,8 @@ class Pipeline:
             batches, self.backend.run_all(TABLE, inputs()), strict=True
         ):
             for row, member in enumerate(members):
-                rows, columns = reviews[member].shape
-                own: dict[str, Any] = {"batch": row, "rows": slice(rows), "columns": slice(columns)}
                 results[member] = {
-                    name: array[tuple(own[axis] for axis in AXES[name])]
+                    name: array[place_in_batch(name, row, reviews[member].shape)]
                     for name, array in outputs.items()
                 } | {MEAN_VECTORS: mean_vectors[member]}
         return [results[index] for index in range(len(reviews))]

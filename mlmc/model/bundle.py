@@ -42,6 +42,13 @@ ENGINE_INDEX, ENGINE_LOCK = "engines.json", ".engines.lock"
 ENGINES = {name: f"{name}.engine" for name in GRAPHS}
 
 
+def place_in_batch(name: str, row: int | slice, shape: tuple[int, int]) -> tuple[int | slice, ...]:
+    """The index of one review's part of a padded array of the table graph."""
+    rows, columns = shape
+    own: dict[str, int | slice] = {"batch": row, "rows": slice(rows), "columns": slice(columns)}
+    return tuple(own[axis] for axis in AXES[name])
+
+
 def graph_outputs(point_heads: bool) -> dict[str, tuple[str, ...]]:
     return _OUTPUTS | {TABLE: _OUTPUTS[TABLE] + HEAD_OUTPUTS * point_heads}
 

@@ -12,8 +12,8 @@ from mlmc.model.crf import Transitions, marginals, viterbi
 from mlmc.model.host import HostModel
 from mlmc.model.inputs import Arrays, Tokenized, padded
 from mlmc.model.numbered_answers import numbered_answers
-from mlmc.model.openness import PointEvidence, open_features, open_scores
-from mlmc.model.pairing import candidates_of, sigmoid, span_means, with_context
+from mlmc.model.openness import PointEvidence, open_features
+from mlmc.model.pairing import candidates_of, logistic, sigmoid, span_means, with_context
 from mlmc.model.quoted_points import Quotes, Unanswered
 from mlmc.text.spans import OUTSIDE, TAG_COUNT, Span, spans_of
 
@@ -74,7 +74,7 @@ def _analysis(
 
     openness = None
     if evidence is not None and (weights := host.pairing.open_weights) and item.rebuttal:
-        openness = open_scores(open_features(evidence, candidates, scores), weights)
+        openness = logistic(open_features(evidence, candidates, scores), weights)
     return Analysis(
         item.review,
         item.rebuttal,

@@ -1,6 +1,5 @@
 """The open score: the chance that a point is a real one, and that nothing answers it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,7 +49,3 @@ def open_features(points: PointEvidence, candidates: Candidates, scores: np.ndar
         "has_placeholder": points.unanswered.placeholder,
     }
     return np.stack([features[name] for name in OPEN_FEATURES], axis=1)
-
-
-def open_scores(features: np.ndarray, weights: Sequence[float]) -> np.ndarray:
-    return sigmoid((features * weights).sum(axis=1))

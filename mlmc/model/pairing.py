@@ -57,10 +57,10 @@ class Pairing:
     def scores(self, candidates: Candidates) -> np.ndarray:
         if self.weights is None:
             return candidates.mean
-        scores = _logistic(candidates, self.weights)
+        scores = logistic(candidates.features, self.weights)
         if self.link_weights is not None:
             # Doubt about where the spans end must not make an answered point look open.
-            links = _logistic(candidates, self.link_weights)
+            links = logistic(candidates.features, self.link_weights)
             return np.where(is_best_of_point(links), links, scores)
         if len(self.weights) > len(PAIR_FEATURES):
             return scores
@@ -147,12 +147,13 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return (1 + np.tanh(logits / 2)) / 2
 
 
+def logistic(features: np.ndarray, weights: Sequence[float]) -> np.ndarray:
+    """An older model has fewer weights than there are features, and uses the first ones."""
+    return sigmoid((features[..., : len(weights)] * weights).sum(axis=-1))
+
+
 def is_best_of_point(scores: np.ndarray) -> np.ndarray:
     return scores == scores.max(axis=1, keepdims=True, initial=0)
-
-
-def _logistic(candidates: Candidates, weights: Sequence[float]) -> np.ndarray:
-    return 1 / (1 + np.exp(-(candidates.features[..., : len(weights)] * weights).sum(axis=2)))
 
 
 def _stacked(named: dict, names: Sequence[str], shape: tuple[int, ...]) -> np.ndarray:

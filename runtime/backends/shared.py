@@ -8,7 +8,7 @@ from threading import Lock
 import numpy as np
 
 from mlmc.model.batching import Budget, Shape, by_padded_shape, skewed_cells
-from mlmc.model.bundle import AXES, TABLE
+from mlmc.model.bundle import AXES, TABLE, place_in_batch
 from mlmc.model.inputs import Arrays
 from mlmc.runtime.backends.base import Backend
 from mlmc.runtime.tally import Tally
@@ -67,9 +67,8 @@ class SharedBackend:
         results: dict[int, Arrays] = {}
         for batch, outputs in zip(batches, self._backend.run_all(TABLE, inputs), strict=True):
             for row, member in enumerate(batch.members):
-                own = _place(row, shapes[member])
                 results[member] = {
-                    name: array[tuple(own[axis] for axis in AXES[name])]
+                    name: array[place_in_batch(name, slice(row, row + 1), shapes[member])]
                     for name, array in outputs.items()
                 }
         with self._lock:
@@ -111,10 +110,6 @@ def _shape(table: Arrays) -> Shape:
     return table["review_states"].shape[1], table["rebuttal_states"].shape[1]
 
 
-def _place(row: int, shape: Shape) -> dict[str, slice]:
-    return {"batch": slice(row, row + 1), "rows": slice(shape[0]), "columns": slice(shape[1])}
-
-
 def _stacked(tables: Sequence[Arrays], shape: Shape) -> Arrays:
     sizes = {"batch": len(tables), "rows": shape[0], "columns": shape[1]}
     batch = {
@@ -124,7 +119,6 @@ def _stacked(tables: Sequence[Arrays], shape: Shape) -> Arrays:
         for name, array in tables[0].items()
     }
     for row, table in enumerate(tables):
-        own = _place(row, _shape(table))
         for name, array in table.items():
-            batch[name][tuple(own[axis] for axis in AXES[name])] = array
+            batch[name][place_in_batch(name, slice(row, row + 1), _shape(table))] = array
     return batch

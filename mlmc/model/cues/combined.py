@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlmc.model.cues.groups import group_sums, spread
+from mlmc.model.cues.groups import group_sums, spread, unit
 from mlmc.model.cues.items import block_cues, extent_cues, item_starts
 from mlmc.model.cues.layout import Layout, Named
 from mlmc.model.cues.names import (
@@ -38,8 +38,8 @@ def cues_of(
     """`mean_vectors` is [I + J, D], one for each sentence. `weights` says how rare a token is."""
     rows = len(review.line)
     line = np.concatenate([review.line, rebuttal.line + review.line[-1] + 1])
-    raw = _unit(mean_vectors)
-    centred = _unit(raw - raw.sum(axis=0) / len(raw))
+    raw = unit(mean_vectors)
+    centred = unit(raw - raw.sum(axis=0) / len(raw))
     across, with_previous = _similarities(line, rows, tokens, raw, centred, weights)
 
     # One operation on the stacked tables costs little more than on one of them.
@@ -96,7 +96,7 @@ def _similarities(
     """Between the two passages, [I, J] each; and of each sentence with the one before, [I + J]."""
     review_lines = line[rows]
     line_cells = line[:rows], line[rows:] - review_lines
-    lines = _unit(group_sums(centred, line))
+    lines = unit(group_sums(centred, line))
     words, line_words, trigrams = word_overlaps(tokens, weights, line, rows)
     across = {
         "centred_cosine": centred[:rows] @ centred[rows:].T,
@@ -116,7 +116,7 @@ def _similarities(
         "line_cosine_with_previous": _with_previous(lines)[line],
         "line_word_cosine_with_previous": line_words.cosine_with_previous()[line],
         "matches_like_previous": np.concatenate(
-            [_with_previous(_unit(matches)), _with_previous(_unit(matches.T))]
+            [_with_previous(unit(matches)), _with_previous(unit(matches.T))]
         ),
     }
     return across, with_previous
@@ -138,11 +138,6 @@ def _places(review: Layout, rebuttal: Layout) -> Named:
         "offset": offset,
         "distance": np.abs(offset),
     }
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    # The floor keeps rounding noise from becoming a direction when all sentences are alike.
-    return vectors * ((np.vecdot(vectors, vectors) + np.float32(1e-4)) ** -0.5)[:, None]
 
 
 def _with_previous(vectors: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Between sentences and the groups that they form: lines, items and blocks."""
+"""Arithmetic on the vectors of sentences, and of the lines, items and blocks that they form."""
 
 import numpy as np
 
@@ -12,6 +12,11 @@ def group_sums(vectors: np.ndarray, group: np.ndarray) -> np.ndarray:
     if len(groups) <= _FEW_GROUPS:
         return (groups[:, None] == group).astype(vectors.dtype) @ vectors
     return np.add.reduceat(vectors, group.searchsorted(groups))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    # The floor keeps rounding noise from becoming a direction when all sentences are alike.
+    return vectors * ((np.vecdot(vectors, vectors) + np.float32(1e-4)) ** -0.5)[:, None]
 
 
 def spread(tables: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

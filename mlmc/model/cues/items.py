@@ -6,7 +6,7 @@ a title or a stack of quotes to the next.
 
 import numpy as np
 
-from mlmc.model.cues.groups import group_sums, spread
+from mlmc.model.cues.groups import group_sums, spread, unit
 from mlmc.model.cues.layout import Layout, Named, carried, previous
 from mlmc.model.cues.names import ITEM_LINKS
 from mlmc.model.cues.phrases import labels_in
@@ -65,8 +65,7 @@ def block_cues(
     item_quoted, item_named = by_item(quoted), by_item(named)
 
     # A point that is repeated under Questions is answered where its twin is quoted or named.
-    centres = group_sums(vectors, item)
-    centres /= np.sqrt(np.vecdot(centres, centres) + 1e-4)[:, None]
+    centres = unit(group_sums(vectors, item))
     twins = np.maximum(centres @ centres.T, 0)
     np.fill_diagonal(twins, 0)
     twin, likeness = twins.argmax(axis=1), twins.max(axis=1)

@@ -63,10 +63,11 @@ class PairLearner:
         """Run a frozen encoder over all the labelled sentences, in batches with no padding."""
         reviews = [*self.data.labelled, *self.data.annotated, *self.data.dev]
         pool = SentencePool([Tokenized.of(r.review, r.rebuttal, self.host).tokens for r in reviews])
-        batches = list(sentence_batches(pool.lengths, self.host.config.max_tokens, _UNPADDED))
+        distinct, window = np.unique(pool.first_copies()), self.host.config.max_tokens
+        batches = list(sentence_batches(pool.lengths[distinct], window, _UNPADDED))
         with progress_bar("Encoding", len(batches)) as advance:
-            for batch in batches:
-                ids = self._tensors(pool.encoder_inputs(*batch))["token_ids"]
+            for members, width in batches:
+                ids = self._tensors(pool.encoder_inputs(distinct[members], width))["token_ids"]
                 self.network.embedder.tokens(ids, torch.ones_like(ids, dtype=torch.bool))
                 advance(1)
 

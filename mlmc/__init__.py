@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Check", "Extractor", "Finding", "Findings", "MlmcError"]
 
 # Resolved on first use, so that `import mlmc` loads neither NumPy nor a back end.

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from mlmc.console import Notice
+from mlmc.essays.cautions import Caution, essay_cautions, in_circles
 from mlmc.essays.labels import Component, Document, targets_of, with_roles
 from mlmc.essays.opening import auto_tries_gpu, open_pipeline
 from mlmc.essays.reading import Essay, Essays
@@ -120,15 +121,14 @@ class EssayWorker:
         message = essay.error
         if message is None:
             try:
-                return self._rows(essay.text or "", counts) or [{"status": "no_components"}]
+                return self._rows(essay.text or "", counts)
             except Exception as error:
                 message = row_fault(error, "essay", lambda: self._rows(_PROBE, Counter()))
         return [{"status": "error", "message": message}]
 
     def _rows(self, text: str, counts: Counter[str]) -> list[Row]:
-        bounds = word_bounds(text)
-        whole = self._pipeline.model.config.level == "essay" and bounds
-        parts = [bounds] if whole else paragraphs_of(text, bounds)
+        bounds, level = word_bounds(text), self._pipeline.model.config.level
+        parts = [bounds] if level == "essay" and bounds else paragraphs_of(text, bounds)
         documents = with_roles([Document([text[a:b] for a, b in part]) for part in parts])
         components: list[Component] = []
         offsets: list[tuple[int, int]] = []
@@ -139,10 +139,19 @@ class EssayWorker:
                 for each in found.components
             ]
             offsets += [(part[c.span.first][0], part[c.span.last][1]) for c in found.components]
-        return [
+        targets = targets_of(components)
+        cautions, circling = list(essay_cautions(text, documents, level)), in_circles(targets)
+        counts.update(each.tally for each in [*cautions, *[Caution.CIRCLE] * len(circling)])
+        rows = [
             {"status": "component", "component": place, "type": each.kind, "stance": each.stance}
             | {"text": text[start:end], "start": start, "end": end, "target": target}
+            | {"message": _message([*cautions, Caution.CIRCLE] if place in circling else cautions)}
             for place, (each, (start, end), target) in enumerate(
-                zip(components, offsets, targets_of(components), strict=True)
+                zip(components, offsets, targets, strict=True)
             )
         ]
+        return rows or [{"status": "no_components", "message": _message(cautions)}]
+
+
+def _message(cautions: Sequence[Caution]) -> str | None:
+    return " ".join(each.message for each in cautions) or None

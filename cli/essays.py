@@ -13,7 +13,7 @@ from mlmc.console import log, log_notices
 from mlmc.errors import InputError, MlmcError, require_extra
 from mlmc.runtime.jobs.process import ONE_THREAD, environment
 from mlmc.runtime.jobs.shard import Shard
-from mlmc.runtime.options import BackendName, RunOptions
+from mlmc.runtime.options import RunOptions
 
 essays = typer.Typer(
     help="Find claims, premises and the links among them in essays.", no_args_is_help=True
@@ -96,9 +96,7 @@ def batch(
     out: Annotated[
         str, typer.Option(metavar="FILE", help="The Parquet file to write; with --ray, a folder.")
     ],
-    backend: Annotated[
-        BackendName, typer.Option(metavar="NAME", help="One of auto, cpu, cuda.")
-    ] = BackendName.auto,
+    backend: Annotated[str, typer.Option(metavar="NAME", help="One of auto, cpu, cuda.")] = "auto",
     device: options.DeviceOption = None,
     text_column: Annotated[
         str | None, typer.Option(metavar="C", help="The column of essays. Default: text.")
@@ -115,7 +113,7 @@ def batch(
 ) -> None:
     """Find each essay's components and links. Run it again to resume a stopped job."""
     started, path = time.monotonic(), options.job_out(out, ray)
-    part, running = Shard.parse(shard), RunOptions(model, backend.value, device)
+    part, running = Shard.parse(shard), RunOptions(model, backend, device)
     with environment(ONE_THREAD):
         from mlmc.essays.job import STATUSES, run_essays
         from mlmc.essays.opening import check_options

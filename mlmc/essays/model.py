@@ -189,4 +189,5 @@ ESSAY_MODEL = Format(
     made_by="mlmc essays train",
     keys=("config", "training"),
     check=_check_manifest,
+    task="essays",
 )

@@ -12,8 +12,10 @@ import pyarrow as pa
 from mlmc.console import Notice
 from mlmc.errors import InputError
 from mlmc.hashing import encoded
+from mlmc.readers.documents.files.opening import is_document, may_be_document
 from mlmc.readers.formats.cells import CellError, as_label, as_text
 from mlmc.readers.formats.columns import (
+    MissingColumnError,
     common_type,
     kept_value,
     missing_column,
@@ -22,12 +24,18 @@ from mlmc.readers.formats.columns import (
     usual_column,
 )
 from mlmc.readers.formats.row import BadRow, Rows
-from mlmc.readers.formats.rows import open_rows
+from mlmc.readers.formats.rows import EmptyFileError, open_rows
+from mlmc.readers.omissions import Omissions, Reason, skipped_notice
 from mlmc.readers.paths import find_files, input_name
 from mlmc.readers.record import ReadOptions, RecordShape
 
 _TEXT_NAMES = ("text", "essay", "essay_text", "full_text")
 _ID_NAMES = ("id", "essay_id")
+_TABLES = "Essays are read from tables, such as CSV, with an essay a row in a 'text' column."
+
+
+class _NoEssaysError(InputError):
+    """A file holds something else, such as a log."""
 
 
 class Essay(NamedTuple):
@@ -84,7 +92,7 @@ def open_essays(
 ) -> Essays:
     """Read everything once, so that bad input is refused before any work starts."""
     options = ReadOptions.of(id_column, keep=keep)
-    sources = [_source(file, text_column, options) for file in find_files(paths)]
+    sources, notices = _sources(paths, text_column, options)
     kept = pa.schema(
         (name, common_type([source.kept_type(name) for source in sources])) for name in options.keep
     )
@@ -104,12 +112,36 @@ def open_essays(
         raise InputError(f"Found no essays in {name}: it has no rows.")
     if first_error and not written:
         raise InputError(f"No essay in {name} can be read. For example, {first_error}")
-    notices = [Notice(text) for source in sources for text in sorted(source.table.notices)]
+    notices += [Notice(text) for source in sources for text in sorted(source.table.notices)]
     shape = RecordShape(options, threaded=False, kept=kept)
     return Essays(sources, shape, count, digest.hexdigest(), notices, sizes)
 
 
+def _sources(
+    paths: Sequence[Path], text_column: str | None, options: ReadOptions
+) -> tuple[list[_Source], list[Notice]]:
+    """A file with no essays is refused if the user named it, and skipped in a folder or a glob."""
+    left_out = Omissions()
+    sources: list[_Source] = []
+    skipped: dict[Path, InputError] = {}
+    for file in find_files(paths, left_out):
+        try:
+            sources.append(_source(file, text_column, options))
+        except (EmptyFileError, _NoEssaysError) as error:
+            if file in paths:
+                raise
+            skipped[file] = error
+    if not sources:
+        raise next(iter(skipped.values()))
+    notices = [skipped_notice(list(skipped), "column of essays")] if skipped else []
+    if others := left_out.counts[Reason.OTHER_FILE]:
+        notices.append(f"Left out {others:,} file{'s' * (others != 1)} of other kinds. {_TABLES}")
+    return sources, [Notice(text) for text in notices]
+
+
 def _source(path: Path, text_column: str | None, options: ReadOptions) -> _Source:
+    if is_document(path):
+        raise _NoEssaysError(f"{path} is not a table. {_TABLES}")
     known = {*_TEXT_NAMES, *_ID_NAMES, plain_name(text_column or "text")}
     table = open_rows(path, lambda name: plain_name(name) in known)
 
@@ -118,8 +150,12 @@ def _source(path: Path, text_column: str | None, options: ReadOptions) -> _Sourc
 
     if {"row", "status", "component", "target"} <= set(table.schema.names):
         raise InputError(f"{path} holds components, not essays. Give the original input.")
-    text = column(text_column, _TEXT_NAMES, "text_column")
-    if text is None:
-        raise missing_column(table, "text", "text_column")
+    try:
+        text = column(text_column, _TEXT_NAMES, "text_column")
+        if text is None:
+            raise missing_column(table, "text", "text_column")
+    except MissingColumnError as error:
+        advice = f" {_TABLES}" if may_be_document(path) else ""
+        raise _NoEssaysError(f"{error}{advice}") from error
     kept = {name: named_column(table, name, "keep") for name in options.keep}
     return _Source(table, text, column(options.id_column, _ID_NAMES, "id_column"), kept)

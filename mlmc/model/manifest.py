@@ -19,6 +19,12 @@ from mlmc.model.parity import TOLERANCES
 
 BUILT_IN_MODEL = Path(__file__).parents[1] / "models" / "default"
 WEIGHTS, ENCODER_FOLDER = "weights.safetensors", "encoder"
+RESUME_FILE = "resume.safetensors"  # stands in a model's folder until its training ends
+# For each task, the files that only its models have, and a command that takes such a model.
+_TASKS = {
+    "reviews": (("checkpoint.json", "table.onnx"), "mlmc batch"),
+    "essays": (("essays.json",), "mlmc essays batch"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +38,7 @@ class Format:
     keys: tuple[str, ...]  # the top-level keys, apart from the three that every manifest has
     # Checks the entries under those keys, and returns the names of the files that the model needs.
     check: Callable[[Section], Iterable[str]]
+    task: str = "reviews"
 
     def is_in(self, folder: Path) -> bool:
         return (folder / self.file).is_file()
@@ -48,10 +55,7 @@ class Format:
         Absent settings are not filled in, because that would change the model's hash.
         """
         if not self.is_in(folder):
-            fault = f"it has no {self.file}" if folder.is_dir() else "there is no such folder"
-            raise InputError(
-                f"{folder} is not a {self.name}: {fault}. `{self.made_by}` writes one."
-            )
+            raise InputError(f"{folder} is not a {self.name}: {self._why_absent(folder)}")
         try:
             manifest = json.loads((folder / self.file).read_text(encoding="utf-8"))
         except (OSError, ValueError) as error:
@@ -69,6 +73,15 @@ class Format:
             if file_hash(folder / name) != expected:
                 raise self.damaged(folder, f"{name} does not match its hash")
         return manifest
+
+    def _why_absent(self, folder: Path) -> str:
+        for task, (files, command) in _TASKS.items():
+            if task != self.task and any((folder / name).is_file() for name in files):
+                return f"it holds a model for {task}, which `{command}` runs."
+        if (folder / RESUME_FILE).is_file():
+            return "its training is not finished. Run the training's command again to resume it."
+        fault = f"it has no {self.file}" if folder.is_dir() else "there is no such folder"
+        return f"{fault}. `{self.made_by}` writes one."
 
     def _check_version(self, folder: Path, manifest: Section) -> None:
         if (kind := manifest.text("format")) != self.name:

@@ -2,7 +2,9 @@
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
 from enum import StrEnum
+from pathlib import Path
 
 from mlmc.console import log
 
@@ -50,3 +52,8 @@ class Omissions:
         """For a command's summary. There are none if nothing was left out."""
         lines = [f"{self.counts[each]:>10,}  {each}" for each in Reason if self.counts[each]]
         return ["Left out of the input (--verbose names each):", *lines] if lines else []
+
+
+def skipped_notice(files: Sequence[Path], sought: str) -> str:
+    names = ", ".join(map(str, files[:3])) + f" and {len(files) - 3:,} more" * (len(files) > 3)
+    return f"Skipped {names}: found no {sought} there."

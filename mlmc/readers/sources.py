@@ -15,7 +15,7 @@ from mlmc.readers.formats.cells import is_filled
 from mlmc.readers.formats.columns import ColumnError, common_type, kept_value, plain_name
 from mlmc.readers.formats.row import BadRow, IsKnown, Row, Rows
 from mlmc.readers.formats.rows import DelimitedRows, EmptyFileError, open_rows
-from mlmc.readers.omissions import Omissions, Reason
+from mlmc.readers.omissions import Omissions, Reason, skipped_notice
 from mlmc.readers.openreview.dumps import holds_notes, notes_in
 from mlmc.readers.openreview.forms import PROSE_FIELDS
 from mlmc.readers.openreview.kinds import Kind
@@ -131,7 +131,9 @@ def open_sources(
         sources.insert(place_of_notes, NoteSource(of_notes, options, left_out))
     if skipped and not sources:
         raise next(iter(skipped.values()))
-    return sources, tables, notices + ([_skipped_notice(list(skipped))] if skipped else [])
+    if skipped:
+        notices.append(skipped_notice(list(skipped), "reviews or notes"))
+    return sources, tables, notices
 
 
 def shape_of(sources: Sequence[Source], options: ReadOptions) -> RecordShape:
@@ -264,8 +266,3 @@ def _refuse_presplit(table: Rows, options: ReadOptions) -> None:
         raise InputError(
             f"{table.name} holds threads, not lists of sentences. Leave out --presplit."
         )
-
-
-def _skipped_notice(files: Sequence[Path]) -> str:
-    names = ", ".join(map(str, files[:3])) + f" and {len(files) - 3:,} more" * (len(files) > 3)
-    return f"Skipped {names}: found no reviews or notes there."

@@ -16,9 +16,9 @@ from torch import Tensor, nn
 from mlmc.console import log, progress_bar
 from mlmc.errors import MlmcError
 from mlmc.files import atomic_file
+from mlmc.model.manifest import RESUME_FILE
 from mlmc.nn.checkpoint import load_trainable_weights, trainable_weights
 
-RESUME_FILE = "resume.safetensors"
 _WARM_UP = 0.05
 _PRETRAINED = ".tokens.model."
 

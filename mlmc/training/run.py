@@ -12,7 +12,7 @@ from mlmc.console import log
 from mlmc.errors import InputError, MlmcError
 from mlmc.model.config import Config
 from mlmc.model.host import HostModel
-from mlmc.model.manifest import CHECKPOINT, Format
+from mlmc.model.manifest import CHECKPOINT, RESUME_FILE, Format
 from mlmc.model.pairing import Pairing
 from mlmc.nn.network import Network
 from mlmc.nn.token_vectors import TokenVectors, TransformerVectors, pretrained_tokenizer
@@ -26,7 +26,7 @@ from mlmc.training.distil import distil_vectors
 from mlmc.training.feature_cache import cached_features
 from mlmc.training.identity import training_identity
 from mlmc.training.learner import PairLearner
-from mlmc.training.loop import RESUME_FILE, fit, unfinished_run
+from mlmc.training.loop import fit, unfinished_run
 from mlmc.training.vocabulary import learn_vocabulary, token_weights
 from mlmc.training.wording import fit_wording
 
@@ -112,7 +112,10 @@ def run_folder(out: Path, format: Format, identity: str, overwrite: bool) -> Ite
         unfinished = unfinished_run(out)
         record = {}
         if unfinished is None and format.is_in(out) and not overwrite:
-            record = format.read(out)["training"]
+            try:
+                record = format.read(out)["training"]
+            except InputError as error:
+                raise InputError(f"{error} To train into {out} again, pass --overwrite.") from error
         finished = record.get("identity") == identity and bool(record.get("finished"))
         occupied = any(not entry.name.startswith(".") for entry in out.iterdir())
         if overwrite:

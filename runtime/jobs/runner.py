@@ -33,6 +33,7 @@ _CHANGES = {
     "reading_version": "mlmc version",
     "forums": "--forum",
     "ids": "--id",
+    "keep": "--keep",
 }
 
 
@@ -173,7 +174,11 @@ def _saved(parts: Parts, rows: range) -> Result:
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
     names = {**_CHANGES, "folder": "--ray setting"}
-    changed = (names.get(key, key.replace("_", " ")) for key in new if old.get(key) != new[key])
+    keys = [key for key in new if old.get(key) != new[key]]
+    if "keep" in keys:
+        # The input's hash covers the kept columns, so it differs even where the input does not.
+        keys = [key for key in keys if key != "input_hash"]
+    changed = (names.get(key, key.replace("_", " ")) for key in keys)
     return " and ".join(", ".join(dict.fromkeys(changed)).rsplit(", ", 1))
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from mlmc.essays.job import EssayWorker
 from mlmc.essays.pipeline import EssayPipeline
+from mlmc.model.manifest import BUILT_IN_MODEL, RESUME_FILE
 from tests.commands import mlmc, refused
 from tests.essays.corpus import RAW_ESSAY, conll, dat_text
 from tests.essays.running import VERSION_1, batch, batch_command, jsonl
@@ -95,6 +96,36 @@ def test_wrong_columns_and_models_are_refused(tmp_path):
         match="`mlmc essays train` writes one",
     )
     assert batch(source, "--text-column", "body", "--id-column", "name")[0][0]["id"] == "a"
+
+
+@pytest.mark.parametrize("flags", [[], ["--text-column=Text"]])
+def test_a_folder_s_other_files_are_skipped_with_a_word(tmp_path, flags):
+    folder = tmp_path / "class"
+    folder.mkdir()
+    (folder / "log.json").write_text('{"pages": 3}')
+    (folder / "empty.csv").touch()
+    (folder / "late.txt").write_text(RAW_ESSAY)
+    refused(*batch_command(folder), *flags, match="empty.csv is empty")
+    jsonl(folder, [RAW_ESSAY])
+    rows, log = batch(folder, *flags)
+    assert [row["text"] for row in rows] == [each[1] for each in EXPECTED]
+    assert "log.json: found no column of essays" in log and "Left out 1 file of other kinds" in log
+    refused(*batch_command(folder / "log.json"), *flags, match="Its columns are: 'pages'")
+
+
+@pytest.mark.parametrize("name", ["essay.txt", "essay.docx"])
+def test_an_essay_in_a_file_of_its_own_is_told_to_come_in_a_table(tmp_path, name):
+    (tmp_path / name).write_text(RAW_ESSAY)
+    refused(*batch_command(tmp_path / name), match="Essays are read from tables")
+
+
+def test_a_model_of_the_other_task_or_an_unfinished_one_is_named_as_such(tmp_path):
+    source = jsonl(tmp_path, [RAW_ESSAY])
+    refused(*batch_command(source, BUILT_IN_MODEL), match="for reviews, which `mlmc batch` runs")
+    refused("export", "--ckpt", VERSION_1, match="for essays, which `mlmc essays batch` runs")
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model" / RESUME_FILE).touch()
+    refused(*batch_command(source, tmp_path / "model"), match="training is not finished")
 
 
 def test_evaluate_takes_one_source_and_warns_of_another_level(tmp_path):

@@ -32,7 +32,7 @@ def test_kept_columns_keep_their_types_and_hide_none_of_ours(tmp_path):
     pq.write_table(pa.table(columns | {"grade": [None, 3], "day": [day, day]}), source)
     plain, _ = batch(source)
     flags = [f"--keep={name}" for name in ("grade", "Type", "day", "id", "grade")]
-    refused(*batch_command(source), *flags, match="different input and keep")
+    refused(*batch_command(source), *flags, match="a different --keep")
     rows, _ = batch(source, *flags, "--overwrite")
     kept = [{"grade": None, "input_Type": "exam"}, {"grade": 3, "input_Type": "draft"}]
     assert rows == [row | kept[row["row"]] | {"day": day} for row in plain]
@@ -109,6 +109,7 @@ def test_auto_takes_the_gpu_for_a_transformer_unless_the_job_began_on_the_cpu(so
     ("flags", "message", "status"),
     [
         (["--backend=tensorrt"], "Use cpu, cuda or auto", 2),
+        (["--backend=gpu"], "Use cpu, cuda or auto", 2),
         (["--backend=torch"], "Use cpu, cuda or auto", 2),
         (["--backend=cpu", "--device=0"], "--device picks a GPU", 2),
         (["--backend=cuda"], "no NVIDIA driver", 1),

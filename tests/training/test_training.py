@@ -7,7 +7,7 @@ from safetensors.numpy import load_file
 from mlmc.console import logging_to_stderr
 from mlmc.errors import InputError, MlmcError
 from mlmc.model.config import make_config
-from mlmc.model.manifest import CHECKPOINT
+from mlmc.model.manifest import CHECKPOINT, RESUME_FILE
 from mlmc.nn.token_vectors import TransformerVectors
 from mlmc.readers.rr import read_rr
 from mlmc.training import loop
@@ -71,7 +71,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(run, tmp_path, monkeypat
 
     assert run(tmp_path / "broken") == unbroken
     assert "Resuming after epoch 2" in capsys.readouterr().err
-    assert not (tmp_path / "broken" / loop.RESUME_FILE).exists()
+    assert not (tmp_path / "broken" / RESUME_FILE).exists()
 
 
 @pytest.mark.slow

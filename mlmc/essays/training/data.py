@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mlmc.console import progress_bar
+from mlmc.console import log, progress_bar
 from mlmc.essays.config import EssayConfig
 from mlmc.essays.labels import Document, Label
 from mlmc.essays.model import ENCODER, ENCODER_OUTPUTS
 from mlmc.essays.nn.encoder import Encoder, lower_layers
-from mlmc.essays.training.glove import read_glove
+from mlmc.essays.training.glove import check_coverage, read_glove
 from mlmc.essays.training.targets import token_labels
 from mlmc.essays.training.traces import traces_of
 from mlmc.essays.vectors import in_groups, word_vectors
@@ -72,10 +72,13 @@ def _token_vectors(
 ) -> tuple[WordTokenizer, TokenVectors]:
     if config.token_vectors == "frozen":
         transformer = lower_layers(config.encoder, config.encoder_layers)
+        if (layers := transformer.model.config.num_hidden_layers) < config.encoder_layers:
+            log.info(f"{config.encoder} has only {layers} layers, so all of them run.")
         window = min(config.window, transformer.window)
         return WordTokenizer(pretrained_tokenizer(config.encoder), window), transformer
     if config.token_vectors == "glove":
         vocabulary, table = read_glove(Path(config.glove_file))
+        check_coverage(Path(config.glove_file), vocabulary, train)
     else:
         vocabulary = learn_vocabulary((" ".join(each.words) for each in train), _VOCABULARY_SIZE)
         weights = np.ones(vocabulary.get_vocab_size(), np.float32)

@@ -1,12 +1,16 @@
 """Word vectors in GloVe's text format: a word and its numbers on each line."""
 
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
+from mlmc.console import log
 from mlmc.errors import InputError
+from mlmc.essays.labels import Document
 from mlmc.nn.token_vectors import StaticVectors
 from mlmc.readers.formats.text_file import TextFile
 from mlmc.training.vocabulary import UNKNOWN
@@ -26,6 +30,18 @@ def read_glove(path: Path) -> tuple[Tokenizer, StaticVectors]:
     vectors = torch.from_numpy(np.stack(list(rows.values())))
     vectors = torch.cat([vectors.mean(dim=0, keepdim=True), vectors])
     return tokenizer, StaticVectors.rounded(vectors, torch.ones(len(vectors)))
+
+
+def check_coverage(path: Path, tokenizer: Tokenizer, train: Sequence[Document]) -> None:
+    """Say how many words have a vector. Punctuation is not counted, as any language has it."""
+    words = Counter(word for each in train for word in each.words if word[:1].isalpha())
+    known = sum(n for word, n in words.items() if tokenizer.encode(word).tokens != [UNKNOWN])
+    if words and not known:
+        raise InputError(
+            f"{path} has a vector for none of the training words. Give another glove_file."
+        )
+    say = log.warning if 2 * known < words.total() else log.info
+    say(f"{path} has a vector for {known:,} of the {words.total():,} training words.")
 
 
 def _rows(path: Path) -> dict[str, np.ndarray]:

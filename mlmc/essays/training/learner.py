@@ -54,6 +54,7 @@ ESSAY_CHECKPOINT = Format(
     made_by="mlmc essays train",
     keys=("config", "history", "identity"),
     check=_check_manifest,
+    task="essays",
 )
 
 

@@ -24,11 +24,11 @@ from mlmc.essays.training.identity import training_identity
 from mlmc.essays.training.learner import ESSAY_CHECKPOINT, OBJECTIVE, EssayLearner, dev_figures
 from mlmc.essays.training.targets import log_bigrams
 from mlmc.files import file_hash
-from mlmc.model.manifest import WEIGHTS
+from mlmc.model.manifest import RESUME_FILE, WEIGHTS
 from mlmc.nn.checkpoint import load_trainable_weights
 from mlmc.runtime.backends.torch_backend import TorchBackend, torch_device
 from mlmc.training.curves import write_curves
-from mlmc.training.loop import RESUME_FILE, EpochFigures, fit, mark_unfinished
+from mlmc.training.loop import EpochFigures, fit, mark_unfinished
 from mlmc.training.run import run_folder
 
 _OWN_FILES = re.compile(r"member-\d+|(tagger|linker|stepper)-\d+\.onnx|essays\.json")
@@ -56,6 +56,10 @@ def train(
             f"Training {config.system} on {len(corpus.documents):,} {config.level}s; "
             f"{len(dev.documents):,} in dev choose the epoch."
         )
+        if len(configs) == 2:
+            log.warning("Two networks cannot outvote each other, so the better on dev decides all.")
+        if _texts(dev) <= _texts(corpus):
+            log.warning(f"All of {dev_file} is in the training file, so its figures will be high.")
         data = prepare(config, corpus.documents, dev.documents, device)
         if overwrite:
             _clear(out)
@@ -104,6 +108,10 @@ def _checked(config: EssayConfig, corpus: Corpus, dev: Corpus) -> EssayConfig:
     if config.glove_file and not Path(config.glove_file).is_file():
         raise InputError(f"There is no file {config.glove_file}. Check glove_file.")
     return replace(config, level=corpus.level) if config.level == "auto" else config
+
+
+def _texts(corpus: Corpus) -> set[tuple[str, ...]]:
+    return {tuple(document.words) for document in corpus.documents}
 
 
 def _clear(out: Path) -> None:

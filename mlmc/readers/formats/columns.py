@@ -22,6 +22,10 @@ class ColumnError(InputError):
         self.with_keyword = f"{before}{option}={after}"  # the message for the Python API
 
 
+class MissingColumnError(ColumnError):
+    """The table has no such column, as opposed to several."""
+
+
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """`author_response` for "Author Response", "authorResponse" and "Author's response:"."""
@@ -40,7 +44,7 @@ def named_column(table: Rows, name: str, option: str) -> str:
     found = [column for column in names if column == name] or _spelled(table, [plain_name(name)])
     if not found:
         problem = f"{table.name} has no column '{name}' ("
-        raise ColumnError(problem, option, f"). Its columns are: {listed(names)}.")
+        raise MissingColumnError(problem, option, f"). Its columns are: {listed(names)}.")
     return _only(table, found, option)
 
 
@@ -82,7 +86,7 @@ def first_filled(row: Row, columns: Sequence[str]) -> Any:
 
 
 def missing_column(table: Rows, what: str, option: str) -> InputError:
-    return ColumnError(
+    return MissingColumnError(
         f"{table.name} has no '{what}' column. Its columns are: {listed(table.schema.names)}. "
         "Name the right one with ",
         option,

@@ -8,6 +8,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from mlmc.console import logging_to_stderr
 from mlmc.errors import InputError
 from mlmc.essays.config import make_config
 from mlmc.essays.conll import read_corpus
@@ -18,7 +19,7 @@ from mlmc.essays.pipeline import EssayPipeline
 from mlmc.essays.repairs import repair
 from mlmc.essays.training import run
 from mlmc.essays.training.data import prepare
-from mlmc.essays.training.glove import read_glove
+from mlmc.essays.training.glove import check_coverage, read_glove
 from mlmc.essays.training.learner import ESSAY_CHECKPOINT, EssayLearner
 from mlmc.essays.training.targets import UNKNOWN, table_targets, token_heads
 from mlmc.nn.checkpoint import WEIGHTS, load_trainable_weights
@@ -60,6 +61,8 @@ def test_a_search_on_windowed_essays_resumes_and_votes(
     refused(*command, "--set", "seed=1", match="other data or settings")
     log = mlmc(*command).stderr
     assert "Resuming after epoch 1" in log and log.count("Epoch ") == 1
+    assert "cannot outvote" in log and "layers, so all of them run" in log
+    assert "is in the training file" not in log
     assert "finished" in mlmc(*command).stderr
 
     model = EssayPipeline.open(tmp_path).model
@@ -75,6 +78,32 @@ def test_overwrite_trains_afresh_and_keeps_the_user_s_files(training_command, mo
     mlmc(*training_command(out, system="mtl", epochs=1), "--overwrite")
     assert EssayPipeline.open(out).model.config.system == "mtl"
     assert (out / "notes.txt").exists() and not (out / "linker-1.onnx").exists()
+
+
+def test_training_into_a_damaged_model_names_the_way_out(training_command, tmp_path):
+    out = shutil.copytree(VERSION_1, tmp_path / "model")
+    (out / "linker-1.onnx").unlink()
+    refused(*training_command(out), match="linker-1.onnx is missing.*pass --overwrite")
+
+
+def test_vectors_for_other_words_are_refused_and_dev_in_train_is_noticed(
+    training_command, essay_files, tmp_path
+):
+    (tmp_path / "other.txt").write_text("город 1 2\n. 3 4\n", encoding="utf-8")
+    command = training_command(tmp_path / "model", glove_file=tmp_path / "other.txt")
+    log = mlmc(*command, "--dev", essay_files / "paragraph-train.dat", status=2).stderr
+    assert "for none of the training words" in log and "is in the training file" in log
+
+
+@pytest.mark.parametrize(("others", "prefix"), [(2, ""), (3, "Warning: ")])
+def test_training_says_how_many_words_have_a_vector(tmp_path, capsys, others, prefix):
+    file = tmp_path / "vectors.txt"
+    file.write_text("town 1 2\n")
+    documents = [Document(["Town", "town", ",", *["village"] * others])]
+    with logging_to_stderr():
+        check_coverage(file, read_glove(file)[0], documents)
+    expected = f"{prefix}{file} has a vector for 2 of the {2 + others} training words.\n"
+    assert capsys.readouterr().err == expected
 
 
 def test_the_first_checkpoint_format_still_loads(task_of):
